@@ -1,0 +1,47 @@
+cmake_minimum_required(VERSION 3.22)
+project(stampede VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "Puts load on PostgreSQL and then checks the counts")
+
+option(STAMPEDE_TOOLS "Build the CLI and the examples" ${PROJECT_IS_TOP_LEVEL})
+option(STAMPEDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(STAMPEDE_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+  endif()
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+  set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
+endif()
+set(CMAKE_CXX_EXTENSIONS OFF)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+find_package(PostgreSQL 14 REQUIRED)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(Boost 1.74 REQUIRED CONFIG)
+pkg_check_modules(libuv REQUIRED IMPORTED_TARGET GLOBAL libuv)
+
+include(cmake/targets.cmake)
+include(cmake/embed.cmake)
+
+add_library(stampede STATIC)
+add_library(stampede::stampede ALIAS stampede)
+stampede_sources(stampede lib)
+stampede_embed(stampede)
+set_target_properties(stampede PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_features(stampede PUBLIC cxx_std_20)
+target_compile_definitions(stampede PRIVATE STAMPEDE_VERSION="${PROJECT_VERSION}")
+target_include_directories(stampede PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE lib)
+target_link_libraries(stampede PRIVATE PostgreSQL::PostgreSQL PkgConfig::libuv OpenSSL::Crypto fmt::fmt
+                      Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
+
+if(STAMPEDE_TOOLS)
+  add_subdirectory(examples)
+endif()
+if(STAMPEDE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,105 @@
+#pragma once
+
+#include <stampede/run.hpp>
+#include <stampede/tx.hpp>
+
+#include <memory>
+
+namespace stampede {
+
+/// How a transaction ended, and when.
+struct Ending {
+    Outcome outcome = Outcome::committed;
+    /// The last error, if there was one. Valid only during the call.
+    std::string_view sqlstate{};
+    std::string_view message{};
+    /// How many of the last try's statements succeeded.
+    int statements_done = 0;
+    int tries = 1;
+    Instant sent{};
+    Instant ended{};
+};
+
+/// A worker's place in its group, and its line to the engine. It outlives the worker.
+class WorkerContext {
+public:
+    WorkerContext() = default;
+    WorkerContext(const WorkerContext&) = delete;
+    WorkerContext& operator=(const WorkerContext&) = delete;
+    virtual ~WorkerContext() = default;
+
+    /// This worker's number from 0, and how many the group has. It serves the clients `index`, `index + count`…
+    [[nodiscard]] virtual int index() const = 0;
+    [[nodiscard]] virtual int count() const = 0;
+    /// From any thread: asks again the clients that were told `not_yet`.
+    virtual void wake() = 0;
+    /// On the loop: this client starts nothing more, and the run is reported as cut short for `reason`.
+    virtual void abort_client(int client, const std::string& reason) = 0;
+};
+
+/// Makes the transactions of one event loop. All calls come from that loop, so it needs no locks, and must not block.
+/// An exception from any of them cuts the run short.
+class Worker {
+public:
+    Worker() = default;
+    Worker(const Worker&) = delete;
+    Worker& operator=(const Worker&) = delete;
+    virtual ~Worker() = default;
+
+    /// Fills in `tx` and returns `{}`, or is a coroutine. For a retry the engine replays a plain record, but calls
+    /// this again for a coroutine.
+    virtual Task next(Tx& tx) = 0;
+    /// Called once for each transaction, after any retries. Of duplicates, it hears the first commit.
+    virtual void settled(const Tx& /*tx*/, const Ending& /*ending*/) {}
+    /// Called for each transaction that was not sent because it was already past the latency limit.
+    virtual void skipped(int /*client*/, Instant /*due*/) {}
+    /// While this is true after the end of the load, the engine goes on asking, until the drain's time limit.
+    /// `Worker::stopping` comes first.
+    [[nodiscard]] virtual bool has_backlog() const { return false; }
+    /// The load has ended: take on no new work.
+    virtual void stopping() {}
+};
+
+/// Clients that run beside a scenario's main ones for as long as those do, such as readers or upkeep.
+struct Group {
+    std::string name{};
+    std::function<std::unique_ptr<Worker>(WorkerContext&)> worker{};
+    int clients = 1;
+    int depth = 1;
+    /// As `Options::rate`.
+    double rate = 0;
+};
+
+/// What a scenario found when it compared the database with what was acknowledged.
+struct Check {
+    Verdict verdict = Verdict::unchecked;
+    std::string detail{};
+    /// The views that are stored.
+    std::optional<std::int64_t> recorded{};
+};
+
+/// A workload. The engine calls these in the order shown, one at a time, on a thread where they may block.
+class Scenario {
+public:
+    Scenario() = default;
+    Scenario(const Scenario&) = delete;
+    Scenario& operator=(const Scenario&) = delete;
+    virtual ~Scenario() = default;
+
+    [[nodiscard]] virtual std::string name() const { return "scenario"; }
+    /// An exception here ends the run before any load, and reaches the caller.
+    virtual void set_up(Run& /*run*/) {}
+    /// Names for `Tx::part`, each with its own figures.
+    [[nodiscard]] virtual std::vector<std::string> parts() const { return {}; }
+    virtual std::vector<Group> side_groups() { return {}; }
+    /// Called once for each event loop.
+    virtual std::unique_ptr<Worker> worker(WorkerContext& context) = 0;
+    /// After the load, once nothing more can commit: flush or fold what remains.
+    virtual void finish(Run& /*run*/) {}
+    /// An exception here or in `finish` makes the verdict inconclusive.
+    virtual Check check(Run& /*run*/) { return {}; }
+    /// Called whenever `set_up` was, even if that threw.
+    virtual void tear_down(Run& /*run*/) {}
+};
+
+} // namespace stampede

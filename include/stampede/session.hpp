@@ -1,0 +1,76 @@
+#pragma once
+
+#include <stampede/rows.hpp>
+#include <stampede/stop.hpp>
+#include <stampede/time.hpp>
+
+#include <functional>
+#include <span>
+
+namespace stampede {
+
+struct SessionOptions {
+    /// Shown in `pg_stat_activity`.
+    std::string application_name = "stampede";
+    /// For each host, in whole seconds, unless the connection string has its own `connect_timeout`.
+    Duration connect_timeout = std::chrono::seconds{5};
+    /// The longest wait for a reply, after which the connection is closed. Zero waits for ever.
+    Duration timeout{};
+    /// Cancels the running statement, which then throws `Interrupted`.
+    Stop stop{};
+    /// Of several hosts, accept only the primary.
+    bool primary = false;
+};
+
+/// One blocking connection, for set-up and checks. It throws `SqlError`, and leaves no state in a pooled connection.
+class Session {
+public:
+    explicit Session(const std::string& dsn, const SessionOptions& options = {});
+    Session(Session&&) noexcept;
+    Session& operator=(Session&&) noexcept;
+    ~Session();
+
+    /// Runs one or more statements without parameters, as one transaction unless they say otherwise.
+    /// Returns the last result.
+    Rows execute(const std::string& script);
+
+    /// Runs one statement with typed parameters.
+    template <class... Args>
+    Rows query(const std::string& sql, const Args&... args) {
+        detail::Parameters parameters;
+        (parameters.add(args), ...);
+        return query_encoded(sql, {detail::Codec<Args>::oid...}, parameters);
+    }
+
+    /// The first column of the first row.
+    template <class T, class... Args>
+    T value(const std::string& sql, const Args&... args) {
+        return query(sql, args...).template get<T>(0);
+    }
+
+    /// Hands over each row as it arrives, so that a large result takes constant memory.
+    void stream(const std::string& sql, const std::function<void(const Row&)>& visit);
+
+    /// False once the connection is known to be lost.
+    [[nodiscard]] bool connected() const;
+    /// As `server_version_num`: 180006 for 18.6.
+    [[nodiscard]] int server_version() const;
+    /// Whether a pooler such as PgBouncer stands between this session and the server.
+    [[nodiscard]] bool behind_pooler();
+    /// `user@host:port/database`, with no password.
+    [[nodiscard]] std::string description() const;
+
+private:
+    Rows query_encoded(const std::string& sql, const std::vector<detail::Oid>& types,
+                       const detail::Parameters& parameters);
+
+    class Impl;
+    std::unique_ptr<Impl> impl_;
+};
+
+/// `name` as an SQL identifier, in double quotes.
+std::string quote_identifier(std::string_view name);
+/// `text` as an SQL string constant, whatever `standard_conforming_strings` is.
+std::string quote_literal(std::string_view text);
+
+} // namespace stampede

@@ -1,0 +1,13 @@
+#pragma once
+
+// The whole public API. One include a line, in order.
+#include <stampede/error.hpp>
+#include <stampede/experiment.hpp>
+#include <stampede/generators.hpp>
+#include <stampede/hash_ring.hpp>
+#include <stampede/local_server.hpp>
+#include <stampede/report.hpp>
+#include <stampede/scenario.hpp>
+#include <stampede/session.hpp>
+#include <stampede/sql_file.hpp>
+#include <stampede/workload.hpp>

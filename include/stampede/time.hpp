@@ -1,0 +1,18 @@
+#pragma once
+
+#include <chrono>
+
+namespace stampede {
+
+/// The clock behind every schedule and latency.
+using Clock = std::chrono::steady_clock;
+using Instant = Clock::time_point;
+using Duration = std::chrono::nanoseconds;
+
+constexpr double to_seconds(Duration span) { return std::chrono::duration<double>(span).count(); }
+constexpr double to_milliseconds(Duration span) { return std::chrono::duration<double, std::milli>(span).count(); }
+constexpr Duration from_seconds(double seconds) {
+    return std::chrono::round<Duration>(std::chrono::duration<double>(seconds));
+}
+
+} // namespace stampede

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace stampede::text {
+
+/// The bytes of a user's file. Throws `Error` if it cannot be read or is longer than `limit`.
+std::string read_file(const std::string& path, std::size_t limit);
+
+/// Text as editors save it, without its BOM and with CRLF as LF.
+/// Throws `Error`, naming `origin`, if it holds a NUL byte, as UTF-16 does.
+std::string plain_text(std::string_view bytes, const std::string& origin);
+
+} // namespace stampede::text

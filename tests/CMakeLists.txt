@@ -1,0 +1,25 @@
+find_package(doctest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+add_library(test_support STATIC)
+stampede_sources(test_support tests/support)
+target_include_directories(test_support PUBLIC . ../lib)
+target_compile_definitions(test_support PUBLIC STAMPEDE_SOURCE_DIR="${PROJECT_SOURCE_DIR}"
+                           STAMPEDE_BIN_DIR="${PROJECT_BINARY_DIR}/bin")
+# The tests spend their time waiting for servers, so optimising them would only slow the build.
+target_compile_options(test_support PUBLIC -O0)
+target_link_libraries(test_support PUBLIC stampede::stampede doctest::doctest rapidcheck fmt::fmt
+                      PostgreSQL::PostgreSQL PkgConfig::libuv nlohmann_json::nlohmann_json Boost::headers)
+
+# Each folder with a *_test.cpp is one test program.
+file(GLOB folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*_test.cpp)
+list(TRANSFORM folders REPLACE "/.*" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  add_executable(test_${folder})
+  stampede_sources(test_${folder} tests/${folder})
+  set_target_properties(test_${folder} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/tests)
+  target_link_libraries(test_${folder} PRIVATE test_support)
+  add_test(NAME ${folder} COMMAND test_${folder})
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 280)
+endforeach()
