@@ -112,6 +112,10 @@ struct Options {
     Duration outage_limit = std::chrono::seconds{60};
     /// How long to wait at the end for transactions in flight. What remains is unknown.
     Duration drain = std::chrono::seconds{30};
+    /// Sample each server's waits and statistics, on one more connection.
+    bool sample_server = true;
+    /// Hold a snapshot open on each server during the load, as a long query would, so that dead rows pile up.
+    bool old_snapshot = false;
     /// Called once a second, on the caller's loop.
     std::function<void(const Progress&)> on_progress{};
     /// Ends the run early, with the report so far.

@@ -166,6 +166,83 @@ struct Generator {
     bool operator==(const Generator&) const = default;
 };
 
+/// What a way of counting rows promises.
+enum class CountKind : std::uint8_t {
+    exact,    ///< The truth, in the reader's snapshot.
+    estimate, ///< Near the truth.
+    lagging,  ///< The truth of a moment ago.
+};
+
+/// What one way of counting rows costs and gives, on one size of table. What was not measured is absent.
+struct Count {
+    std::string method{};
+    /// What it answers, such as `all rows` or `distinct users`. Methods are shown together by question.
+    std::string question{};
+    CountKind kind = CountKind::exact;
+    /// The size of the table.
+    std::int64_t rows = 0;
+    /// Its answer, and the true count at that moment.
+    std::optional<std::int64_t> value{};
+    std::optional<std::int64_t> truth{};
+    /// How far it was from the truth, and half the 95% interval that it states for itself, as shares of the truth.
+    std::optional<double> error{};
+    std::optional<double> margin{};
+    /// The reads that were timed. With none there are no times.
+    std::int64_t reads = 0;
+    double read_p50_ms = 0;
+    double read_p99_ms = 0;
+    /// Buffers that one read touched, and the rows that an index-only scan had to fetch from the heap.
+    std::optional<std::int64_t> buffers{};
+    std::optional<std::int64_t> heap_fetches{};
+    /// How old its answer was.
+    std::optional<double> staleness_ms{};
+    /// The write rate with it installed, over that of the bare table.
+    std::optional<double> write_share{};
+    /// Storage beyond the bare table.
+    std::optional<std::int64_t> extra_bytes{};
+    /// Why it was not run, and what to install; empty if it ran.
+    std::string skipped{};
+
+    bool operator==(const Count&) const = default;
+};
+
+/// The `share`, from 0 to 1, of the backends' time that went on one wait event of `pg_stat_activity`.
+/// A backend that was not waiting has the type `CPU`.
+struct Wait {
+    std::string type{};
+    std::string event{};
+    double share = 0;
+
+    bool operator==(const Wait&) const = default;
+};
+
+/// What one server said of itself during the measured part of a run. What it would not tell is absent.
+struct ServerActivity {
+    /// Its name on the ring.
+    std::string name{};
+    std::string version{};
+    /// Those that bear on speed and durability, such as `fsync`.
+    std::map<std::string, std::string> settings{};
+    /// Looks at `pg_stat_activity`, and the mean number of backends that were at work or in a transaction.
+    std::int64_t samples = 0;
+    double busy_backends = 0;
+    /// The share of the time, from 0 to 1, in which the run's backends had nothing to do.
+    std::optional<double> idle_share{};
+    /// Of the rest of the time, largest first.
+    std::vector<Wait> waits{};
+    /// For each committed transaction. They count all of the server's work, not only this run's.
+    std::optional<double> wal_bytes_per_transaction{};
+    std::optional<double> wal_flushes_per_transaction{};
+    /// Left in the tables at the end.
+    std::optional<std::int64_t> dead_tuples{};
+    /// The share of updates, from 0 to 1, that needed no new index entry.
+    std::optional<double> hot_share{};
+    std::optional<std::int64_t> deadlocks{};
+    std::optional<std::int64_t> checkpoints{};
+
+    bool operator==(const ServerActivity&) const = default;
+};
+
 /// One run. Its own `Figures` are those of the main group, without the warm-up.
 struct Report : Figures {
     /// The run's own schema, if it made one.
@@ -184,11 +261,19 @@ struct Report : Figures {
     std::uint64_t seed = 0;
     /// Other choices that shape the run, such as `shards` and `hold`.
     std::map<std::string, std::string> parameters{};
+    /// In a sweep: this run's value of each option that varies.
+    std::map<std::string, double> point{};
+    /// Which of several repeats of the same run it is, from 1; zero if there is only one.
+    int repeat = 0;
+    /// Of `stampede` and `libpq`.
+    std::map<std::string, std::string> versions{};
 
     double elapsed_s = 0;
     double warm_up_s = 0;
     Transactions warm_up{};
     std::optional<Views> views{};
+    /// Only for a way of counting rows. The run's own figures are then those of its writers.
+    std::optional<Count> count{};
     /// Under a rate: from the first send until the end, and from being due until the first send.
     Latency service_ms{};
     Latency lag_ms{};
@@ -207,6 +292,10 @@ struct Report : Figures {
     std::vector<EventReport> events{};
     std::vector<Metric> metrics{};
     Generator generator{};
+    /// One for each server that was sampled.
+    std::vector<ServerActivity> activity{};
+    /// What held the rate down, in a sentence with its figure; empty if that is not known.
+    std::string limit{};
 
     Verdict verdict = Verdict::unchecked;
     /// What the check found, in a sentence.
@@ -224,11 +313,14 @@ struct Report : Figures {
 /// Runs that are shown, saved and compared together.
 struct Results {
     std::vector<Report> runs{};
+    /// What the runs show when taken together, in sentences.
+    std::vector<std::string> conclusions{};
 
     bool operator==(const Results&) const = default;
 };
 
 std::string to_string(Verdict verdict);
+std::string to_string(CountKind kind);
 
 /// The first that applies: 130 interrupted, 3 `fail`, 2 cut short or inconclusive, 4 a threshold missed, else 0.
 int exit_status(const Report& report);
