@@ -1,6 +1,7 @@
 #pragma once
 
 // The whole public API. One include a line, in order.
+#include <stampede/buffered.hpp>
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>
 #include <stampede/generators.hpp>
@@ -10,4 +11,5 @@
 #include <stampede/scenario.hpp>
 #include <stampede/session.hpp>
 #include <stampede/sql_file.hpp>
+#include <stampede/strategies.hpp>
 #include <stampede/workload.hpp>

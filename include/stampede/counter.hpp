@@ -1,0 +1,74 @@
+#pragma once
+
+#include <stampede/batch.hpp>
+#include <stampede/counter_options.hpp>
+#include <stampede/sql_file.hpp>
+#include <stampede/tally.hpp>
+
+namespace stampede {
+
+/// What all ways to count have in common: a schema of the run's own, batches of views, readers, and the check.
+/// A strategy adds its SQL and `write`. An object can be run again, one run at a time.
+///
+/// The SQL names its objects through the variable `:"schema"`, and has these sections:
+/// `schema`, its tables; `totals`, the view `view_counts(video_id, views)`; `read`, the total of the video `$1`.
+class Counter : public Scenario {
+public:
+    [[nodiscard]] std::string name() const override { return name_; }
+    void set_up(Run& run) override;
+    std::vector<Group> side_groups() override;
+    std::unique_ptr<Worker> worker(WorkerContext& context) override;
+    Check check(Run& run) override;
+
+    [[nodiscard]] const CounterOptions& options() const { return options_; }
+    /// From `set_up` on: a section of the strategy's SQL, for this run's schema.
+    [[nodiscard]] std::string sql(std::string_view section) const;
+
+protected:
+    /// Throws `Error` for bad options.
+    Counter(std::string name, SqlFile file, const CounterOptions& options);
+
+    /// Adds the statements that store `batch`, as `Worker::next` does. All loops call it at once.
+    virtual Task write(Tx& tx, const Batch& batch) = 0;
+    /// Hears how each batch ended, on the loop that wrote it.
+    virtual void settled(const Batch& /*batch*/, Outcome /*outcome*/) {}
+
+    /// Runs `statement` on each server, with the keys that it owns as the array `$1`, some at a time.
+    void for_owned_keys(Run& run, const std::string& statement) const;
+    [[nodiscard]] const Keys& keys() const { return keys_; }
+    [[nodiscard]] Tally& tally() { return tally_; }
+
+private:
+    class Writer;
+    class Readers;
+
+    std::string name_;
+    SqlFile file_;
+    CounterOptions options_;
+    std::string schema_;
+    Keys keys_;
+    Tally tally_;
+    Random event_draws_;
+    std::atomic<std::int64_t> events_taken_{0};
+    std::shared_ptr<Readers> readers_;
+};
+
+/// Which of a counter's rows a transaction writes, as `CounterOptions::shards` and `shard_by` say.
+class ShardChoice {
+public:
+    ShardChoice() = default;
+    /// Also puts the choice into the run's report.
+    ShardChoice(const CounterOptions& options, Run& run);
+
+    /// From 0.
+    std::int16_t operator()(Tx& tx) const {
+        return static_cast<std::int16_t>(by_ == ShardBy::random ? tx.random().below(count_) : tx.client() % count_);
+    }
+    [[nodiscard]] int count() const { return count_; }
+
+private:
+    int count_ = 1;
+    ShardBy by_ = ShardBy::connection;
+};
+
+} // namespace stampede
