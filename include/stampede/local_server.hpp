@@ -8,17 +8,21 @@
 
 namespace stampede {
 
+class LocalServer;
+
 struct LocalServerOptions {
     /// Lines for postgresql.conf, over the defaults.
     std::map<std::string, std::string> settings{};
     /// The folder with `initdb` and `postgres`. The default is `STAMPEDE_PG_BIN`, else the newest one installed.
     std::string bin_dir{};
-    /// Ends a start-up early.
+    /// Makes a streaming standby of this server, with its settings and password. `SELECT pg_promote()` promotes it.
+    const LocalServer* standby_of = nullptr;
+    /// Ends the first start-up early, with `Interrupted`.
     Stop stop{};
 };
 
 /// A throwaway PostgreSQL in a temporary folder, on loopback, with a random password and room for 1,000 clients.
-/// It is gone with the object, and with the process however that ends.
+/// It is gone with the object, and with the process however that ends. Any thread may call it.
 class LocalServer {
 public:
     explicit LocalServer(const LocalServerOptions& options = {});
@@ -26,13 +30,18 @@ public:
     LocalServer& operator=(LocalServer&&) noexcept;
     ~LocalServer();
 
-    /// A connection string over TCP, as a superuser. It holds the password.
+    /// A `keyword=value` connection string over TCP, as a superuser. It holds the password.
+    /// Keywords added at its end, such as `" dbname=shop"`, override its own.
     [[nodiscard]] std::string dsn() const;
     /// The same over the private Unix socket.
     [[nodiscard]] std::string socket_dsn() const;
     [[nodiscard]] int port() const;
     /// Where this server's `psql` and `pgbench` are.
     [[nodiscard]] std::string bin_dir() const;
+    /// The temporary folder, with `data/` and `log`. It is in `TMPDIR`, else /var/tmp, which is on disk.
+    [[nodiscard]] std::string folder() const;
+    /// Such as "18.6".
+    [[nodiscard]] std::string version() const;
 
     /// Ends the server and all its backends with SIGKILL.
     void kill();
