@@ -39,6 +39,7 @@ target_link_libraries(stampede PRIVATE PostgreSQL::PostgreSQL PkgConfig::libuv O
                       Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
 if(STAMPEDE_TOOLS)
+  add_subdirectory(cli)
   add_subdirectory(examples)
 endif()
 if(STAMPEDE_TESTS)

@@ -2,6 +2,7 @@
 
 // The whole public API. One include a line, in order.
 #include <stampede/buffered.hpp>
+#include <stampede/database.hpp>
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>
 #include <stampede/generators.hpp>

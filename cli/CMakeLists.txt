@@ -1,0 +1,8 @@
+find_package(Boost 1.74 REQUIRED CONFIG COMPONENTS program_options)
+
+add_executable(stampede_cli)
+stampede_sources(stampede_cli cli)
+set_target_properties(stampede_cli PROPERTIES OUTPUT_NAME stampede)
+target_compile_definitions(stampede_cli PRIVATE STAMPEDE_VERSION="${PROJECT_VERSION}")
+target_include_directories(stampede_cli PRIVATE ../lib)
+target_link_libraries(stampede_cli PRIVATE stampede::stampede Boost::program_options fmt::fmt PostgreSQL::PostgreSQL)

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "parser.hpp"
+
+#include <stampede/database.hpp>
+
+#include <iosfwd>
+
+namespace stampede::cli {
+
+/// Adds `--dsn` and `--yes` to a parser, and opens the database that they choose.
+class DatabaseChoice {
+public:
+    explicit DatabaseChoice(Parser& parser);
+    DatabaseChoice(const DatabaseChoice&) = delete;
+    DatabaseChoice& operator=(const DatabaseChoice&) = delete;
+
+    /// After `Parser::parse`. Says which database it is, as the first line on `out`.
+    [[nodiscard]] Database open(const Stop& stop, std::ostream& out) const;
+
+    DatabaseOptions options{};
+    bool yes = false;
+};
+
+} // namespace stampede::cli

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "parser.hpp"
+
+#include <stampede/options.hpp>
+
+namespace stampede::cli {
+
+/// The options that fill `Options`: all, or only those named. Set the subcommand's own defaults in `options` first.
+void add_load_options(Parser& parser, Options& options, const std::set<std::string>& only = {});
+
+} // namespace stampede::cli

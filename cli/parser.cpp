@@ -1,0 +1,131 @@
+#include "parser.hpp"
+
+#include <boost/program_options/options_description.hpp>
+#include <boost/program_options/parsers.hpp>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <iostream>
+
+namespace stampede::cli {
+namespace {
+
+namespace po = boost::program_options;
+
+constexpr unsigned help_width = 100;
+
+void describe(po::options_description& options, const std::string& name, const std::string& value_name,
+              const std::string& help) {
+    if (value_name.empty()) {
+        options.add_options()(name.c_str(), help.c_str());
+    } else {
+        options.add_options()(name.c_str(), po::value<std::string>()->value_name(value_name), help.c_str());
+    }
+}
+
+std::vector<po::option> split_options(const std::vector<std::string>& words, const po::options_description& known,
+                                      const std::string& next_step) {
+    try {
+        const auto style = po::command_line_style::unix_style ^ po::command_line_style::allow_guessing;
+        return po::command_line_parser(words).options(known).style(style).run().options;
+    } catch (const po::unknown_option& error) {
+        const auto word = error.get_option_name();
+        throw Error("there is no option " + harmless(word.substr(0, word.find('='))), next_step);
+    } catch (const po::error& error) {
+        throw Error(error.what(), next_step);
+    }
+}
+
+} // namespace
+
+std::string harmless(const std::string& word) {
+    if (word.find("://") != std::string::npos || word.find("password") != std::string::npos) {
+        return "(a connection string)";
+    }
+    return word.substr(0, 64);
+}
+
+std::string Parser::with_default(const std::string& help, const std::string& value) {
+    return value.empty() ? help : fmt::format("{} (default {})", help, value);
+}
+
+void Parser::option(const std::string& name, const std::string& value_name, const std::string& help, Setter setter) {
+    entries_.push_back({name, value_name, help, section_, std::move(setter)});
+}
+
+void Parser::flag(const std::string& name, bool& target, const std::string& help) {
+    option(name, "", help, [&target](const auto&, const auto&) { target = true; });
+}
+
+void Parser::text(const std::string& name, const std::string& value_name, std::string& target,
+                  const std::string& help) {
+    option(name, value_name, with_default(help, target), [&target](const auto& value, const auto&) { target = value; });
+}
+
+void Parser::texts(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+                   const std::string& help) {
+    option(name, value_name, help, [&target](const auto& value, const auto&) { target.push_back(value); });
+}
+
+void Parser::number(const std::string& name, double& target, double least, double most, const std::string& help) {
+    option(name, "N", with_default(help, target >= least ? fmt::format("{}", target) : ""),
+           [&target, least, most](const auto& value, const auto& what) {
+               target = text::parse_number(value, what, least, most);
+           });
+}
+
+void Parser::adopt(const Parser& other, const std::set<std::string>& names) {
+    for (const auto& entry : other.entries_) {
+        if (names.empty() || names.contains(entry.long_name())) entries_.push_back(entry);
+    }
+}
+
+Parser::Setter* Parser::setter(const std::string& name) {
+    const auto found = std::ranges::find(entries_, name, &Entry::long_name);
+    return found == entries_.end() ? nullptr : &found->setter;
+}
+
+std::vector<std::string> Parser::parse(const std::vector<std::string>& words) {
+    po::options_description known;
+    for (const auto& entry : entries_) describe(known, entry.name, entry.value_name, "");
+    const bool h_is_taken = std::ranges::any_of(entries_, [](const auto& entry) { return entry.name.ends_with(",h"); });
+    describe(known, h_is_taken ? "help,?" : "help,h", "", "");
+
+    const auto next_step = fmt::format("see stampede {} --help", help_.command);
+    const auto options = split_options(words, known, next_step);
+    if (std::ranges::find(options, "help", &po::option::string_key) != options.end()) {
+        print_help();
+        throw HelpShown();
+    }
+    std::vector<std::string> arguments;
+    for (const auto& option : options) {
+        const auto value = option.value.empty() ? "" : option.value.front();
+        if (option.position_key >= 0) {
+            if (help_.arguments.empty()) throw Error(harmless(value) + " is not an option", next_step);
+            arguments.push_back(value);
+        } else {
+            given_.insert(option.string_key);
+            (*setter(option.string_key))(value, "--" + option.string_key);
+        }
+    }
+    return arguments;
+}
+
+void Parser::print_help() const {
+    std::cout << fmt::format("Usage: stampede {} {}{}[OPTION...]\n\n{}\n\nExamples:\n", help_.command, help_.arguments,
+                             help_.arguments.empty() ? "" : " ", help_.about);
+    for (const auto& example : help_.examples) std::cout << "  " << example << '\n';
+    po::options_description all(help_width);
+    std::set<std::string> shown;
+    for (const auto& first : entries_) {
+        if (!shown.insert(first.section).second) continue;
+        po::options_description group(first.section, help_width, help_width * 2 / 3);
+        for (const auto& entry : entries_) {
+            if (entry.section == first.section) describe(group, entry.name, entry.value_name, entry.help);
+        }
+        all.add(group);
+    }
+    std::cout << all;
+}
+
+} // namespace stampede::cli

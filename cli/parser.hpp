@@ -1,0 +1,119 @@
+#pragma once
+
+#include "text/units.hpp"
+
+#include <stampede/error.hpp>
+
+#include <functional>
+#include <optional>
+#include <set>
+#include <vector>
+
+namespace stampede::cli {
+
+/// Thrown by `Parser::parse` once it has printed the help. The program then ends with success.
+struct HelpShown : std::exception {};
+
+struct Help {
+    /// The subcommand, and the arguments that it takes besides options; empty if it takes none.
+    std::string command{};
+    std::string arguments{};
+    std::string about{};
+    /// Whole command lines.
+    std::vector<std::string> examples{};
+};
+
+/// A word from the command line as a message may quote it: a misplaced connection string can hold a password.
+std::string harmless(const std::string& word);
+
+/// One subcommand's options. A name is "clients", or "clients,c" with a short form. Each option writes to a variable,
+/// which must outlive `parse`, and whose value beforehand is shown as the default. Of repeats, the last stands.
+class Parser {
+public:
+    /// Takes one value. `what` names the option for a message, as in "--clients".
+    using Setter = std::function<void(const std::string& value, const std::string& what)>;
+
+    explicit Parser(Help help) : help_(std::move(help)) {}
+
+    /// The heading in the help for the options that follow.
+    void section(const std::string& title) { section_ = title; }
+
+    /// Any option. With no `value_name` it takes no value.
+    void option(const std::string& name, const std::string& value_name, const std::string& help, Setter setter);
+    void flag(const std::string& name, bool& target, const std::string& help);
+    void text(const std::string& name, const std::string& value_name, std::string& target, const std::string& help);
+    /// Repeatable: each value is added.
+    void texts(const std::string& name, const std::string& value_name, std::vector<std::string>& target,
+               const std::string& help);
+    void number(const std::string& name, double& target, double least, double most, const std::string& help);
+
+    /// `target` is an integer, or an optional one, that can hold `most`.
+    template <class T>
+    void count(const std::string& name, T& target, std::int64_t least, std::int64_t most, const std::string& help) {
+        const auto now = std::optional(target);
+        const bool shown = now && static_cast<std::int64_t>(*now) >= least;
+        option(name, "N", with_default(help, shown ? std::to_string(*now) : ""),
+               [&target, least, most](const auto& value, const auto& what) {
+                   target =
+                       static_cast<typename decltype(now)::value_type>(text::parse_count(value, what, least, most));
+               });
+    }
+
+    /// `target` is a `Duration`, or an optional one.
+    template <class T>
+    void duration(const std::string& name, T& target, Duration least, const std::string& help) {
+        const auto now = std::optional(target).value_or(Duration{});
+        option(name, "TIME", with_default(help, now != Duration{} ? text::format_duration(now) : ""),
+               [&target, least](const auto& value, const auto& what) {
+                   target = text::parse_duration(value, what, least);
+               });
+    }
+
+    template <class T>
+    void choice(const std::string& name, T& target, const std::vector<std::pair<std::string, T>>& choices,
+                const std::string& help) {
+        std::string all;
+        std::string now;
+        for (const auto& [word, meaning] : choices) {
+            all += (all.empty() ? "" : "|") + word;
+            if (meaning == target) now = word;
+        }
+        option(name, all, with_default(help, now), [&target, choices, all](const auto& value, const auto& what) {
+            for (const auto& [word, meaning] : choices) {
+                if (word == value) return void(target = meaning);
+            }
+            throw Error(what + " cannot be \"" + harmless(value) + "\"", "give one of " + all);
+        });
+    }
+
+    /// Adds those of another parser's options that have these long names, or all of them.
+    void adopt(const Parser& other, const std::set<std::string>& names = {});
+    /// An option's setter, to call or to replace; null if there is no option of that long name.
+    Setter* setter(const std::string& name);
+
+    /// Applies the options in order, and returns the other arguments. Throws `Error` or `HelpShown`.
+    std::vector<std::string> parse(const std::vector<std::string>& words);
+    /// After `parse`: whether the option of this long name was there.
+    [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
+
+private:
+    struct Entry {
+        std::string name;
+        std::string value_name;
+        std::string help;
+        std::string section;
+        Setter setter;
+
+        [[nodiscard]] std::string long_name() const { return name.substr(0, name.find(',')); }
+    };
+
+    static std::string with_default(const std::string& help, const std::string& value);
+    void print_help() const;
+
+    Help help_;
+    std::string section_ = "Options";
+    std::vector<Entry> entries_;
+    std::set<std::string> given_;
+};
+
+} // namespace stampede::cli

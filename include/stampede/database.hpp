@@ -1,0 +1,38 @@
+#pragma once
+
+#include <stampede/local_server.hpp>
+#include <stampede/options.hpp>
+
+#include <span>
+
+namespace stampede {
+
+struct DatabaseOptions {
+    /// The first choice. Without it comes `DATABASE_URL`, and then a throwaway server.
+    Servers dsn{};
+    /// Asked, with `user@host:port/database`, before a `DATABASE_URL` is used whose host is neither this machine nor
+    /// `STAMPEDE_TRUSTED_HOST`. It may be someone's production, so with nobody to ask it is refused.
+    std::function<bool(const std::string&)> confirm{};
+    /// For a throwaway server.
+    LocalServerOptions server{};
+};
+
+/// The database to work on, chosen as the CLI chooses it. A throwaway one lasts as long as this object.
+class Database {
+public:
+    explicit Database(const DatabaseOptions& options = {});
+
+    /// For `Options::dsn`.
+    [[nodiscard]] const Servers& dsn() const { return dsn_; }
+    /// Which it is and why, in one line with no password.
+    [[nodiscard]] const std::string& description() const { return description_; }
+    /// The throwaway servers; none if the database is the user's.
+    [[nodiscard]] std::span<LocalServer> local_servers() { return local_servers_; }
+
+private:
+    std::vector<LocalServer> local_servers_;
+    Servers dsn_;
+    std::string description_;
+};
+
+} // namespace stampede

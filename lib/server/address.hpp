@@ -1,0 +1,25 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+namespace stampede::server {
+
+/// Where a connection string leads, once libpq's environment variables fill its gaps. Nothing is looked up.
+class Address {
+public:
+    /// Throws `Error`, naming `origin`, if the string is malformed.
+    Address(const std::string& dsn, const std::string& origin);
+
+    /// `user@host:port/database`.
+    [[nodiscard]] std::string description() const;
+    /// Whether every host is a Unix socket, loopback or `trusted_host`.
+    [[nodiscard]] bool local(const std::string& trusted_host) const;
+
+private:
+    [[nodiscard]] std::string value(const std::string& keyword, const std::string& otherwise = {}) const;
+
+    std::map<std::string, std::string> values_;
+};
+
+} // namespace stampede::server
