@@ -310,17 +310,58 @@ struct Report : Figures {
     bool operator==(const Report&) const = default;
 };
 
+enum class Trend : std::uint8_t {
+    unknown, ///< There is too little to tell a change from noise.
+    same,    ///< The difference is within the noise, or the tolerance.
+    better,
+    worse,
+};
+
+/// One figure of one run, in two results.
+struct Change {
+    std::string run{};
+    /// Such as `tx/s`, or `p99` in milliseconds.
+    std::string figure{};
+    double before = 0;
+    double after = 0;
+    /// The 95% interval of after / before - 1.
+    std::optional<double> low{};
+    std::optional<double> high{};
+    Trend trend = Trend::unknown;
+
+    bool operator==(const Change&) const = default;
+};
+
+/// One saved result held against an earlier one.
+struct Comparison {
+    /// The names of the two.
+    std::string before{};
+    std::string after{};
+    /// The share by which a figure may move and still count as the same.
+    double tolerance = 0;
+    std::vector<Change> changes{};
+    /// Runs that were sound, and now fail their check, are cut short or are missing.
+    std::vector<std::string> broken{};
+    /// Settings that differ, and other reasons for care.
+    std::vector<std::string> warnings{};
+
+    bool operator==(const Comparison&) const = default;
+};
+
 /// Runs that are shown, saved and compared together.
 struct Results {
     std::vector<Report> runs{};
     /// What the runs show when taken together, in sentences.
     std::vector<std::string> conclusions{};
+    /// Only from `compare`.
+    std::vector<Comparison> comparisons{};
 
     bool operator==(const Results&) const = default;
 };
 
 std::string to_string(Verdict verdict);
 std::string to_string(CountKind kind);
+std::string to_string(Trend trend);
 
 /// The first that applies: 130 interrupted, 3 `fail`, 2 cut short or inconclusive, 4 a threshold missed, else 0.
 int exit_status(const Report& report);

@@ -3,8 +3,10 @@
 // The whole public API. One include a line, in order.
 #include <stampede/buffered.hpp>
 #include <stampede/database.hpp>
+#include <stampede/compare.hpp>
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>
+#include <stampede/formats.hpp>
 #include <stampede/generators.hpp>
 #include <stampede/hash_ring.hpp>
 #include <stampede/local_server.hpp>

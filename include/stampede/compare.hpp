@@ -1,0 +1,24 @@
+#pragma once
+
+#include <stampede/report.hpp>
+
+namespace stampede {
+
+/// A result, and what to call it, such as the name of its file.
+struct NamedResults {
+    std::string name{};
+    Results results{};
+};
+
+struct CompareOptions {
+    /// A figure has changed only if its whole 95% interval lies more than this share from where it was.
+    double tolerance = 0.05;
+};
+
+/// Holds each later result against the first, run by run. Returns all their runs, and a `Comparison` for each.
+Results compare(const std::vector<NamedResults>& saved, const CompareOptions& options = {});
+
+/// For a CI job: 4 if a figure is worse or a run is broken; else 2 if a comparison could judge no figure; else 0.
+int regression_status(const Results& compared);
+
+} // namespace stampede

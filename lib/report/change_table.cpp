@@ -1,0 +1,63 @@
+#include "report/format.hpp"
+#include "report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stampede::report {
+namespace {
+
+std::string signed_percent(double share) {
+    if (share >= 100) return "over +10,000%";
+    return fmt::format("{:+.1f}%", share * 100);
+}
+
+const char* trend_text(Trend trend) {
+    switch (trend) {
+    case Trend::same: return "no clear change";
+    case Trend::better: return "better";
+    case Trend::worse: return "worse";
+    case Trend::unknown: break;
+    }
+    return "too short to tell";
+}
+
+std::string outcome_text(const Comparison& comparison) {
+    const auto count = [&](Trend trend) { return std::ranges::count(comparison.changes, trend, &Change::trend); };
+    if (count(Trend::worse) > 0) return "regression: " + counted(count(Trend::worse), "figure") + " got worse";
+    if (!comparison.broken.empty()) return "regression: not every run is sound";
+    if (count(Trend::unknown) == std::ssize(comparison.changes)) {
+        return "nothing could be judged; run for longer, or with --repeat";
+    }
+    if (count(Trend::better) > 0) return counted(count(Trend::better), "figure") + " got better, and none got worse";
+    return fmt::format("no change beyond the noise and the tolerance of {}", percent(comparison.tolerance));
+}
+
+} // namespace
+
+Table change_table(const Comparison& comparison) {
+    Table table{.title = fmt::format("{} (after) against {} (before)", comparison.after, comparison.before)};
+    for (const Change& change : comparison.changes) {
+        const auto format = change.figure.ends_with("/s") ? figure : milliseconds;
+        const bool bounded = change.low && change.high;
+        table.rows.push_back(
+            {{"run", change.run, false},
+             {"figure", change.figure, false},
+             {"before", format(change.before)},
+             {"after", format(change.after)},
+             {"change", change.before > 0 ? signed_percent((change.after / change.before) - 1) : ""},
+             {"95% interval", bounded ? signed_percent(*change.low) + " to " + signed_percent(*change.high) : ""},
+             {"verdict", trend_text(change.trend), false}});
+    }
+    return table;
+}
+
+std::vector<Fact> comparison_facts(const Comparison& comparison) {
+    std::vector<Fact> facts{{"result", outcome_text(comparison), Weight::summary}};
+    for (const std::string& text : comparison.broken) facts.push_back({"broken", text, Weight::warning});
+    for (const std::string& text : comparison.warnings) facts.push_back({"warning", text, Weight::warning});
+    return facts;
+}
+
+} // namespace stampede::report

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <optional>
+#include <span>
+
+namespace stampede::report {
+
+/// A mean, and how well its values pin it down.
+struct Estimate {
+    double mean = 0;
+    /// The standard error, as a share of the mean.
+    double relative_error = 0;
+    /// Degrees of freedom. With none, there is no interval.
+    double freedom = 0;
+
+    /// Half the 95% interval, as a share of the mean.
+    [[nodiscard]] std::optional<double> margin() const;
+};
+
+/// From independent values, such as the repeats of a run. With no values the mean is not a number.
+Estimate estimate_from_repeats(std::span<const double> values);
+
+/// From the seconds of one run. A slow second tends to follow a slow one, so they count as fewer independent values.
+Estimate estimate_from_seconds(std::span<const double> values);
+
+/// The factor by which the ratio of two means may be off, at 95%, by Welch's test on their logarithms.
+std::optional<double> ratio_uncertainty(const Estimate& before, const Estimate& after);
+
+} // namespace stampede::report

@@ -1,0 +1,108 @@
+#include "report/format.hpp"
+
+#include "text/units.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+namespace stampede::report {
+namespace {
+
+bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
+
+// The length of the UTF-8 sequence that starts `text`, or zero if it is not a valid one.
+std::size_t sequence_length(std::string_view text) {
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (lead < 0x80) return 1;
+    if (lead < 0xC2 || lead > 0xF4) return 0;
+    const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
+    if (text.size() < length || !std::ranges::all_of(text.substr(1, length - 1), continues_character)) return 0;
+    const auto second = static_cast<unsigned char>(text[1]);
+    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
+    const bool no_character = (lead == 0xED && second >= 0xA0) || (lead == 0xF4 && second >= 0x90);
+    return overlong || no_character ? 0 : length;
+}
+
+bool is_control(std::string_view character) {
+    const auto lead = static_cast<unsigned char>(character[0]);
+    return lead < 0x20 || lead == 0x7F || (lead == 0xC2 && static_cast<unsigned char>(character[1]) < 0xA0);
+}
+
+} // namespace
+
+std::string whole(std::int64_t value) { return text::format_count(value); }
+
+std::string figure(double value) {
+    if (!std::isfinite(value)) return "-";
+    const double size = std::abs(value);
+    if (size == 0) return "0";
+    if (size >= 1e18 || size < 1e-6) return fmt::format("{:.2e}", value);
+    if (size >= 99.95 || value == std::round(value)) return whole(std::llround(value));
+    return fmt::format("{:#.3g}", value);
+}
+
+std::string milliseconds(double ms) {
+    if (!std::isfinite(ms)) return "-";
+    if (ms >= 999.5) return figure(ms / 1000) + " s";
+    return (ms >= 0.001 && ms < 0.1 ? fmt::format("{:.3f}", ms) : figure(ms)) + " ms";
+}
+
+std::string percent(double share) {
+    if (!std::isfinite(share)) return "-";
+    const double value = share * 100;
+    const double size = std::abs(value);
+    if (size > 0 && size < 0.001) return "<0.001%";
+    if (size > 99 && size < 100) return fmt::format("{:.1f}%", std::trunc(value * 10) / 10);
+    return (size >= 9.95 ? figure(std::round(value)) : fmt::format("{:.2g}", value)) + "%";
+}
+
+std::string bytes(double size) {
+    constexpr std::array units{"B", "kB", "MB", "GB", "TB", "PB"};
+    std::size_t unit = 0;
+    for (; std::abs(size) >= 999.5 && unit + 1 < units.size(); ++unit) size /= 1000;
+    return figure(size) + " " + units.at(unit);
+}
+
+std::string counted(std::int64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", whole(count), noun, count == 1 ? "" : "s");
+}
+
+std::string joined(const std::vector<std::string>& parts, std::string_view separator) {
+    std::string text;
+    for (const auto& part : parts) {
+        if (!text.empty() && !part.empty()) text += separator;
+        text += part;
+    }
+    return text;
+}
+
+std::string printable(std::string_view text) {
+    std::string line;
+    while (!text.empty()) {
+        const std::size_t length = sequence_length(text);
+        if (length == 0) {
+            line += "\uFFFD";
+        } else if (text[0] != ' ' && !is_control(text.substr(0, length))) {
+            line += text.substr(0, length);
+        } else if (!line.ends_with(' ')) {
+            line += ' ';
+        }
+        text.remove_prefix(std::max<std::size_t>(length, 1));
+    }
+    if (line.ends_with(' ')) line.pop_back();
+    return line;
+}
+
+std::size_t characters(std::string_view text) { return text.size() - std::ranges::count_if(text, continues_character); }
+
+std::string_view first_characters(std::string_view text, std::size_t count) {
+    for (std::size_t end = 0; end < text.size(); ++end) {
+        if (!continues_character(text[end]) && count-- == 0) return text.substr(0, end);
+    }
+    return text;
+}
+
+} // namespace stampede::report

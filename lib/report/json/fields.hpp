@@ -1,0 +1,230 @@
+#pragma once
+
+#include <stampede/report.hpp>
+
+#include <concepts>
+
+// The JSON key of each field, listed once for both the writer and the reader. An `Io` has:
+//   io(key, field)                  always written, as null if absent; optional in a file that is read
+//   io.required(key, field)         a file without it is not ours
+//   io.only_if(known, key, field)   written as null unless `known`
+//   io.unless_empty(key, field)     left out where it does not apply
+namespace stampede::report {
+
+/// `T` itself for the reader, or `const T` for the writer.
+template <class Value, class T>
+concept Is = std::same_as<std::remove_const_t<Value>, T>;
+
+void fields(auto& io, Is<Transactions> auto& value) {
+    io("attempted", value.attempted);
+    io("committed", value.committed);
+    io("failed", value.failed);
+    io("unknown", value.unknown);
+    io("retried", value.retried);
+    io("per_second", value.per_second);
+    io("retries", value.retries);
+    io("resent", value.resent);
+    io("rolled_back", value.rolled_back);
+    io("partial", value.partial);
+    io("late", value.late);
+    io("skipped", value.skipped);
+    io("unsent", value.unsent);
+    io("rows_affected", value.rows_affected);
+    io("empty_writes", value.empty_writes);
+}
+
+void fields(auto& io, Is<Percentile> auto& value) {
+    io("share", value.share);
+    io("ms", value.ms);
+}
+
+void fields(auto& io, Is<Latency> auto& value) {
+    io("samples", value.samples);
+    const bool known = value.samples != 0;
+    io.only_if(known, "p50", value.p50);
+    io.only_if(known, "p90", value.p90);
+    io.only_if(known, "p99", value.p99);
+    io.only_if(known, "p999", value.p999);
+    io.only_if(known, "max", value.max);
+    io.only_if(known, "mean", value.mean);
+    io.only_if(known, "deviation", value.deviation);
+    io.unless_empty("curve", value.curve);
+}
+
+void fields(auto& io, Is<Figures> auto& value) {
+    io.required("name", value.name);
+    io.required("transactions", value.transactions);
+    io("latency_ms", value.latency_ms);
+    io("errors", value.errors);
+}
+
+void fields(auto& io, Is<Views> auto& value) {
+    io("acknowledged", value.acknowledged);
+    io("unknown", value.unknown);
+    io("recorded", value.recorded);
+    io("per_second", value.per_second);
+}
+
+void fields(auto& io, Is<Count> auto& value) {
+    io("method", value.method);
+    io("question", value.question);
+    io("kind", value.kind);
+    io("rows", value.rows);
+    io("value", value.value);
+    io("truth", value.truth);
+    io("error", value.error);
+    io("margin", value.margin);
+    io("reads", value.reads);
+    io.only_if(value.reads != 0, "read_p50_ms", value.read_p50_ms);
+    io.only_if(value.reads != 0, "read_p99_ms", value.read_p99_ms);
+    io("buffers", value.buffers);
+    io("heap_fetches", value.heap_fetches);
+    io("staleness_ms", value.staleness_ms);
+    io("write_share", value.write_share);
+    io("extra_bytes", value.extra_bytes);
+    io.unless_empty("skipped", value.skipped);
+}
+
+void fields(auto& io, Is<Sample> auto& value) {
+    io("start_s", value.start_s);
+    io("length_s", value.length_s);
+    io("transactions", value.transactions);
+    io("views", value.views);
+    io("latency_ms", value.latency_ms);
+    io("lag_ms", value.lag_ms);
+    io("connections", value.connections);
+}
+
+void fields(auto& io, Is<Outage> auto& value) {
+    io("server", value.server);
+    io("start_s", value.start_s);
+    io("length_ms", value.length_ms);
+    io("connections_lost", value.connections_lost);
+    io("recovered", value.recovered);
+    io("cause", value.cause);
+}
+
+void fields(auto& io, Is<EventReport> auto& value) {
+    io("name", value.name);
+    io("start_s", value.start_s);
+    io("length_s", value.length_s);
+    io("fired", value.fired);
+    io("failure", value.failure);
+    io("longest_stall_ms", value.longest_stall_ms);
+    io("errors", value.errors);
+}
+
+void fields(auto& io, Is<Requirement> auto& value) {
+    io("text", value.text);
+    io("measured", value.measured);
+    io("met", value.met);
+}
+
+void fields(auto& io, Is<Metric> auto& value) {
+    io("name", value.name);
+    io("value", value.value);
+    io("unit", value.unit);
+}
+
+void fields(auto& io, Is<Generator> auto& value) {
+    io("cpu_s", value.cpu_s);
+    io("busy", value.busy);
+    io("limited", value.limited);
+    io("connect_ms", value.connect_ms);
+    io("mean_connect_ms", value.mean_connect_ms);
+}
+
+void fields(auto& io, Is<Wait> auto& value) {
+    io("type", value.type);
+    io("event", value.event);
+    io("share", value.share);
+}
+
+void fields(auto& io, Is<ServerActivity> auto& value) {
+    io("name", value.name);
+    io("version", value.version);
+    io("settings", value.settings);
+    io("samples", value.samples);
+    io("busy_backends", value.busy_backends);
+    io("idle_share", value.idle_share);
+    io("waits", value.waits);
+    io("wal_bytes_per_transaction", value.wal_bytes_per_transaction);
+    io("wal_flushes_per_transaction", value.wal_flushes_per_transaction);
+    io("dead_tuples", value.dead_tuples);
+    io("hot_share", value.hot_share);
+    io("deadlocks", value.deadlocks);
+    io("checkpoints", value.checkpoints);
+}
+
+template <Is<Report> Run>
+void fields(auto& io, Run& value) {
+    fields(io, static_cast<std::conditional_t<std::is_const_v<Run>, const Figures, Figures>&>(value));
+    io.required("verdict", value.verdict);
+    io("verdict_detail", value.verdict_detail);
+    io.unless_empty("schema", value.schema);
+    io("databases", value.databases);
+    io("clients", value.clients);
+    io("threads", value.threads);
+    io("depth", value.depth);
+    io("depth_achieved", value.depth_achieved);
+    io("round_trip_ms", value.round_trip_ms);
+    io("target_rate", value.target_rate);
+    io("seed", value.seed);
+    io("parameters", value.parameters);
+    io("point", value.point);
+    io("repeat", value.repeat);
+    io("versions", value.versions);
+    io("elapsed_s", value.elapsed_s);
+    io("warm_up_s", value.warm_up_s);
+    io("warm_up", value.warm_up);
+    io.unless_empty("views", value.views);
+    io.unless_empty("count", value.count);
+    io("service_ms", value.service_ms);
+    io("lag_ms", value.lag_ms);
+    io("longest_stall_ms", value.longest_stall_ms);
+    io("error_messages", value.error_messages);
+    io("parts", value.parts);
+    io("servers", value.servers);
+    io("groups", value.groups);
+    io("outages", value.outages);
+    io("events", value.events);
+    io("metrics", value.metrics);
+    io("generator", value.generator);
+    io("activity", value.activity);
+    io("limit", value.limit);
+    io("requirements", value.requirements);
+    io("interrupted", value.interrupted);
+    io("cut_short", value.cut_short);
+    io("notes", value.notes);
+    io("timeline", value.timeline);
+}
+
+void fields(auto& io, Is<Change> auto& value) {
+    io("run", value.run);
+    io("figure", value.figure);
+    io("before", value.before);
+    io("after", value.after);
+    io("low", value.low);
+    io("high", value.high);
+    io("trend", value.trend);
+}
+
+void fields(auto& io, Is<Comparison> auto& value) {
+    io("before", value.before);
+    io("after", value.after);
+    io("tolerance", value.tolerance);
+    io("changes", value.changes);
+    io("broken", value.broken);
+    io("warnings", value.warnings);
+}
+
+void fields(auto& io, Is<Results> auto& value) {
+    io.required("runs", value.runs);
+    io("conclusions", value.conclusions);
+    io.unless_empty("comparisons", value.comparisons);
+}
+
+/// The format that is written, and the newest that is read.
+inline constexpr int json_format = 1;
+
+} // namespace stampede::report

@@ -1,0 +1,198 @@
+#include "report/format.hpp"
+#include "report/json/fields.hpp"
+#include "text/files.hpp"
+
+#include <stampede/error.hpp>
+#include <stampede/formats.hpp>
+
+#include <fmt/core.h>
+#include <nlohmann/json.hpp>
+
+#include <utility>
+
+namespace stampede {
+namespace {
+
+using Json = nlohmann::json;
+
+constexpr std::size_t largest_results_file = 256'000'000;
+constexpr int deepest_nesting = 64;
+constexpr const char* give_a_saved_result = "give a file that stampede wrote with --json";
+
+// Where a value stands in the file. It is spelled out only for a message.
+struct Place {
+    const Place* parent = nullptr;
+    std::string_view key{};
+    std::size_t index = 0;
+
+    [[nodiscard]] std::string path() const {
+        if (parent == nullptr) return {};
+        if (key.empty()) return fmt::format("{}[{}]", parent->path(), index);
+        return report::joined({parent->path(), report::printable(key)}, ".");
+    }
+
+    void expect(bool holds, std::string_view what) const {
+        if (holds) return;
+        const Place* root = this;
+        while (root->parent != nullptr) root = root->parent;
+        throw Error(fmt::format("{} is not a Stampede result: {} should be {}", root->key, path(), what),
+                    give_a_saved_result);
+    }
+};
+
+class JsonReader {
+public:
+    JsonReader(const Json& object, const Place& place) : object_(&object), place_(&place) {}
+
+    void operator()(const char* key, auto& field) {
+        const auto found = object_->find(key);
+        if (found != object_->end() && !found->is_null()) decode(*found, {place_, key}, field);
+    }
+    void required(const char* key, auto& field) {
+        Place{place_, key}.expect(object_->contains(key) && !object_->at(key).is_null(), "there");
+        (*this)(key, field);
+    }
+    void only_if(bool /*known*/, const char* key, auto& field) { (*this)(key, field); }
+    void unless_empty(const char* key, auto& field) { (*this)(key, field); }
+
+private:
+    template <class T>
+    static void decode(const Json& json, const Place& place, T& value) {
+        if constexpr (std::same_as<T, bool>) {
+            place.expect(json.is_boolean(), "true or false");
+            value = json.get<bool>();
+        } else if constexpr (std::integral<T>) {
+            const bool fits = json.is_number_unsigned()
+                                  ? std::in_range<T>(json.get<std::uint64_t>())
+                                  : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
+            place.expect(fits, "a whole number, within range");
+            value = json.get<T>();
+        } else if constexpr (std::same_as<T, double>) {
+            place.expect(json.is_number(), "a number");
+            value = json.get<double>();
+        } else if constexpr (std::same_as<T, std::string>) {
+            place.expect(json.is_string(), "a string");
+            value = json.get<std::string>();
+        } else {
+            place.expect(json.is_object(), "an object");
+            JsonReader inner{json, place};
+            report::fields(inner, value);
+        }
+    }
+
+    template <class T>
+    static T named(const Json& json, const Place& place, std::initializer_list<T> choices) {
+        std::vector<std::string> names;
+        for (const T choice : choices) {
+            if (json == to_string(choice)) return choice;
+            names.push_back(to_string(choice));
+        }
+        place.expect(false, "one of " + report::joined(names));
+        return {};
+    }
+
+    static void decode(const Json& json, const Place& place, Verdict& value) {
+        value = named(json, place, {Verdict::pass, Verdict::fail, Verdict::inconclusive, Verdict::unchecked});
+    }
+
+    static void decode(const Json& json, const Place& place, CountKind& value) {
+        value = named(json, place, {CountKind::exact, CountKind::estimate, CountKind::lagging});
+    }
+
+    static void decode(const Json& json, const Place& place, Trend& value) {
+        value = named(json, place, {Trend::same, Trend::better, Trend::worse, Trend::unknown});
+    }
+
+    template <class T>
+    static void decode(const Json& json, const Place& place, std::optional<T>& value) {
+        decode(json, place, value.emplace());
+    }
+
+    template <class T>
+    static void decode(const Json& json, const Place& place, std::vector<T>& values) {
+        place.expect(json.is_array(), "a list");
+        for (const Json& item : json) {
+            const Place item_place{.parent = &place, .index = values.size()};
+            decode(item, item_place, values.emplace_back());
+        }
+    }
+
+    template <class T>
+    static void decode(const Json& json, const Place& place, std::map<std::string, T>& values) {
+        place.expect(json.is_object(), "an object");
+        for (const auto& item : json.items()) decode(item.value(), {&place, item.key()}, values[item.key()]);
+    }
+
+    const Json* object_;
+    const Place* place_;
+};
+
+// The parser has no limit of its own, and spends memory on each level.
+bool nests_too_deep(std::string_view text) {
+    int depth = 0;
+    bool quoted = false;
+    for (std::size_t at = 0; at < text.size() && depth <= deepest_nesting; ++at) {
+        const char byte = text[at];
+        if (byte == '\\') ++at;
+        if (byte == '"') quoted = !quoted;
+        if (!quoted && (byte == '[' || byte == '{')) ++depth;
+        if (!quoted && (byte == ']' || byte == '}')) --depth;
+    }
+    return depth > deepest_nesting;
+}
+
+Json parse_json(const std::string& text, const std::string& origin) {
+    const std::size_t start = text.find_first_not_of(" \t\r\n");
+    if (start == std::string::npos) throw Error(origin + " is empty", give_a_saved_result);
+    if (text[start] != '{')
+        throw Error(origin + " is not a Stampede result: it is no JSON object", give_a_saved_result);
+    if (nests_too_deep(text)) {
+        throw Error(fmt::format("{} is not a Stampede result: it nests more than {} deep", origin, deepest_nesting),
+                    give_a_saved_result);
+    }
+    try {
+        return Json::parse(text);
+    } catch (const Json::parse_error& error) {
+        if (error.byte >= text.find_last_not_of(" \t\r\n") + 2) {
+            throw Error(fmt::format("{} is cut off: its JSON stops after {} bytes", origin, text.size()),
+                        "copy the file again, or run again with --json");
+        }
+        throw Error(fmt::format("{} is not valid JSON at byte {}", origin, error.byte), give_a_saved_result);
+    } catch (const Json::out_of_range&) {
+        throw Error(origin + " holds a number that is too large", give_a_saved_result);
+    }
+}
+
+// Format 1 does not require the counts of samples. Where there are times, there were samples.
+void infer_samples(Report& run) {
+    if (run.latency_ms.samples == 0 && (run.latency_ms.max > 0 || run.latency_ms.p50 > 0)) {
+        run.latency_ms.samples = std::max<std::int64_t>(run.transactions.committed, 1);
+    }
+    if (run.count && run.count->reads == 0 && run.count->read_p50_ms > 0) run.count->reads = 1;
+}
+
+} // namespace
+
+Results parse_results(std::string_view json, const std::string& origin) {
+    const Json document = parse_json(text::plain_text(json, origin), origin);
+    const Place root{.key = origin};
+    JsonReader reader{document, root};
+    std::int64_t format = 0;
+    reader.required("format", format);
+    if (format > report::json_format) {
+        throw Error(fmt::format("{} is in format {}, from a newer Stampede; this one reads format {}", origin, format,
+                                report::json_format),
+                    "upgrade Stampede to read it");
+    }
+    Place{&root, "format"}.expect(format >= 1, "1 or more");
+    Results results;
+    report::fields(reader, results);
+    for (Report& run : results.runs) infer_samples(run);
+    return results;
+}
+
+Results read_results(const std::string& path) {
+    return parse_results(text::read_file(path, largest_results_file), path);
+}
+
+} // namespace stampede

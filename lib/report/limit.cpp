@@ -1,0 +1,118 @@
+#include "report/limit.hpp"
+
+#include "report/format.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <functional>
+
+namespace stampede::report {
+namespace {
+
+struct CauseRule {
+    // Starts of `type:event`, in lower case, since PostgreSQL 17 changed the case of many names.
+    std::array<std::string_view, 3> prefixes;
+    Cause cause;
+};
+
+// The first that matches.
+constexpr std::array cause_rules{
+    CauseRule{{"lock:transactionid", "lock:tuple", "lock:spectoken"}, {"row locks", "waited on row locks"}},
+    CauseRule{{"lock:relation"}, {"table locks", "waited on table locks"}},
+    CauseRule{{"lock:extend"}, {"file growth", "waited for a table or index to grow"}},
+    CauseRule{{"lock:"}, {"other locks", "waited on advisory or other locks"}},
+    CauseRule{{"io:wal", "lwlock:walwrite"}, {"WAL flush", "waited for the WAL to reach the disk"}},
+    CauseRule{{"lwlock:wal"}, {"WAL buffers", "waited for a place in the WAL buffers"}},
+    CauseRule{{"ipc:syncrep"}, {"standby", "waited for a synchronous standby"}},
+    CauseRule{{"lwlock:multixact"}, {"MultiXacts", "waited on MultiXacts, which shared row locks make"}},
+    CauseRule{{"lwlock:buffercontent", "bufferpin:"}, {"hot pages", "waited for a page that others were using"}},
+    CauseRule{{"lwlock:", "timeout:spindelay"}, {"internal locks", "waited on the server's internal locks"}},
+    CauseRule{{"io:", "ipc:bufferio"}, {"disk", "waited on reads and writes of data files"}},
+    CauseRule{{"client:"}, {"the client", "waited for the client in mid-transaction"}},
+    CauseRule{{"timeout:pgsleep"}, {"pg_sleep", "was spent in pg_sleep"}},
+    CauseRule{{"extension:"}, {"an extension", "waited in an extension, as Citus does for its workers"}},
+    CauseRule{{"cpu"}, {"CPU", "was on a CPU or waiting for one"}},
+};
+
+Cause cause_of(const Wait& wait) {
+    std::string name = wait_name(wait);
+    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    for (const CauseRule& rule : cause_rules) {
+        const auto matches = [&](std::string_view prefix) { return !prefix.empty() && name.starts_with(prefix); };
+        if (std::ranges::any_of(rule.prefixes, matches)) return rule.cause;
+    }
+    return {"other", "went on other waits"};
+}
+
+// Of the server with the most to do, since a ring goes at its pace.
+std::optional<double> least_idle_share(const Report& run) {
+    std::optional<double> least;
+    for (const ServerActivity& server : run.activity) {
+        if (server.idle_share) least = std::min(least.value_or(1), *server.idle_share);
+    }
+    return least;
+}
+
+// A share from fewer sightings of a busy backend than this is chance.
+bool seen_enough(const Report& run) {
+    double sightings = 0;
+    for (const ServerActivity& server : run.activity) {
+        sightings += server.busy_backends * static_cast<double>(server.samples);
+    }
+    return sightings >= 5;
+}
+
+std::string busy_time_sentence(const Report& run) {
+    const std::vector<Cause> causes = causes_of(run);
+    if (causes.empty() || !seen_enough(run)) return {};
+    std::string sentence = fmt::format("{} of backend time {}", percent(causes[0].share), causes[0].phrase);
+    if (causes.size() > 1 && causes[1].share >= 0.25) {
+        sentence += fmt::format(", and {} {}", percent(causes[1].share), causes[1].phrase);
+    }
+    return sentence;
+}
+
+} // namespace
+
+std::string wait_name(const Wait& wait) { return joined({wait.type, wait.event}, ":"); }
+
+std::vector<Cause> causes_of(const Report& run) {
+    double busy = 0;
+    for (const ServerActivity& server : run.activity) busy += server.busy_backends;
+    std::vector<Cause> causes;
+    if (busy <= 0) return causes;
+    for (const ServerActivity& server : run.activity) {
+        for (const Wait& wait : server.waits) {
+            const Cause cause = cause_of(wait);
+            auto known = std::ranges::find(causes, cause.name, &Cause::name);
+            if (known == causes.end()) known = causes.insert(known, cause);
+            known->share += wait.share * server.busy_backends / busy;
+        }
+    }
+    std::ranges::stable_sort(causes, std::greater{}, &Cause::share);
+    return causes;
+}
+
+std::string name_limit(const Report& run) {
+    if (run.generator.limited) {
+        return fmt::format("the generator, not the server, was the limit: its loop was {} busy; add threads",
+                           percent(run.generator.busy));
+    }
+    if (run.transactions.attempted == 0) return busy_time_sentence(run);
+    const std::optional<double> idle = least_idle_share(run);
+    const std::string idleness = idle ? fmt::format("the backends were idle {} of the time", percent(*idle)) : "";
+    const double unmet = static_cast<double>(run.transactions.unsent) + static_cast<double>(run.transactions.skipped);
+    const bool kept_up = unmet <= 0.02 * static_cast<double>(run.transactions.attempted) &&
+                         run.lag_ms.p90 <= 0.02 * run.elapsed_s * 1000 && idle.value_or(1) >= 0.2;
+    if (run.target_rate > 0 && kept_up) {
+        return joined({fmt::format("the target of {}/s set the pace", figure(run.target_rate)), idleness}, ", and ");
+    }
+    if (idle && *idle >= 0.8)
+        return idleness + ", between transactions: the clients, the network or a shared CPU set the pace";
+    return busy_time_sentence(run);
+}
+
+} // namespace stampede::report

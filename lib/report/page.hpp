@@ -1,0 +1,56 @@
+#pragma once
+
+#include <stampede/report.hpp>
+
+// What a report says, before it is laid out. The text and the HTML both show these values, so they cannot disagree.
+namespace stampede::report {
+
+/// How much a fact matters. Beside other runs, a `detail` is left out.
+enum class Weight : std::uint8_t { detail, summary, warning };
+
+struct Fact {
+    std::string label{};
+    std::string text{};
+    Weight weight = Weight::detail;
+};
+
+struct Cell {
+    std::string heading{};
+    /// Empty where there is nothing to say.
+    std::string text{};
+    bool numeric = true;
+};
+
+/// Every row has the same headings.
+struct Table {
+    std::string title{};
+    std::vector<std::vector<Cell>> rows{};
+
+    /// The columns in which some row has text.
+    [[nodiscard]] std::vector<std::size_t> used_columns() const;
+};
+
+/// Everything about one run but its breakdown.
+std::vector<Fact> facts_of(const Report& run);
+/// Its servers' waits, statistics and settings.
+std::vector<Fact> server_facts(const Report& run);
+/// Its parts, servers and side groups. Each row starts with `run_label`.
+Table breakdown(const Report& run, const std::string& run_label = {});
+
+/// Runs side by side: the tables, and what they leave out.
+std::vector<Table> overview_tables(const Results& results);
+std::vector<Fact> overview_facts(const Results& results);
+/// Ways of counting rows, a table for each question and size.
+std::vector<Table> count_tables(const Results& results);
+
+/// The changes between two results, and what is said under them.
+Table change_table(const Comparison& comparison);
+std::vector<Fact> comparison_facts(const Comparison& comparison);
+
+/// `ms`, or nothing if `latency` has no samples.
+std::string time_of(const Latency& latency, double ms);
+
+void print(std::ostream& out, const Table& table, std::string_view indent = {});
+void print(std::ostream& out, const std::vector<Fact>& facts, std::string_view indent = {});
+
+} // namespace stampede::report

@@ -1,0 +1,92 @@
+#include "report/format.hpp"
+#include "report/page.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stampede::report {
+namespace {
+
+std::string errors_text(const Figures& figures) {
+    std::vector<std::string> parts;
+    for (const auto& [sqlstate, count] : figures.errors)
+        parts.push_back(fmt::format("{} x {}", whole(count), sqlstate));
+    return joined(parts);
+}
+
+template <class T, class Format>
+std::string if_measured(const std::optional<T>& value, Format format) {
+    return value ? format(*value) : "";
+}
+
+std::vector<Cell> count_row(const Report& run, const Count& count) {
+    const auto read_time = [&](double ms) { return count.reads > 0 ? milliseconds(ms) : ""; };
+    const auto size = [](std::int64_t value) { return bytes(static_cast<double>(value)); };
+    const auto margin = [](double share) { return "(±" + percent(share) + ")"; };
+    return {{"method", count.method.empty() ? run.name : count.method, false},
+            {"kind", to_string(count.kind), false},
+            {"answer", if_measured(count.value, whole)},
+            {"error", joined({if_measured(count.error, percent), if_measured(count.margin, margin)}, " ")},
+            {"stale", if_measured(count.staleness_ms, milliseconds)},
+            {"read p50", read_time(count.read_p50_ms)},
+            {"read p99", read_time(count.read_p99_ms)},
+            {"buffers", if_measured(count.buffers, whole)},
+            {"heap fetches", if_measured(count.heap_fetches, whole)},
+            {"writes", if_measured(count.write_share, percent)},
+            {"storage", if_measured(count.extra_bytes, size)},
+            {"verdict", run.verdict == Verdict::unchecked ? "" : to_string(run.verdict), false}};
+}
+
+} // namespace
+
+std::vector<std::size_t> Table::used_columns() const {
+    std::vector<std::size_t> used;
+    for (std::size_t column = 0; !rows.empty() && column < rows.front().size(); ++column) {
+        if (std::ranges::any_of(rows, [&](const auto& row) { return !row[column].text.empty(); }))
+            used.push_back(column);
+    }
+    return used;
+}
+
+Table breakdown(const Report& run, const std::string& run_label) {
+    Table table;
+    const auto add = [&](const char* kind, const std::vector<Figures>& list, bool shares_the_run) {
+        const auto total = static_cast<double>(run.transactions.attempted);
+        for (const Figures& figures : list) {
+            const Transactions& own = figures.transactions;
+            const Latency& latency = figures.latency_ms;
+            const bool has_share = shares_the_run && total > 0;
+            table.rows.push_back({{"run", run_label, false},
+                                  {"", fmt::format("{} {}", kind, figures.name), false},
+                                  {"share", has_share ? percent(static_cast<double>(own.attempted) / total) : ""},
+                                  {"committed", whole(own.committed)},
+                                  {"tx/s", figure(own.per_second)},
+                                  {"p50", time_of(latency, latency.p50)},
+                                  {"p99", time_of(latency, latency.p99)},
+                                  {"max", time_of(latency, latency.max)},
+                                  {"failed", own.failed > 0 ? whole(own.failed) : ""},
+                                  {"unknown", own.unknown > 0 ? whole(own.unknown) : ""},
+                                  {"errors", errors_text(figures), false}});
+        }
+    };
+    // A lone part is the run itself.
+    if (run.parts.size() > 1) add("part", run.parts, true);
+    add("server", run.servers, true);
+    add("group", run.groups, false);
+    return table;
+}
+
+std::vector<Table> count_tables(const Results& results) {
+    std::vector<Table> tables;
+    for (const Report& run : results.runs) {
+        if (!run.count || !run.count->skipped.empty()) continue;
+        const std::string title = joined({run.count->question, "in a table of " + counted(run.count->rows, "row")});
+        auto table = std::ranges::find(tables, title, &Table::title);
+        if (table == tables.end()) table = tables.insert(table, {.title = title});
+        table->rows.push_back(count_row(run, *run.count));
+    }
+    return tables;
+}
+
+} // namespace stampede::report
