@@ -31,6 +31,7 @@ private:
     class Flusher;
 
     Task write(Tx& tx, const Batch& batch) override;
+    [[nodiscard]] bool made_up() const { return !source_ && callers_buffer_ == nullptr; }
 
     ViewSource source_;
     ViewBuffer* callers_buffer_ = nullptr;

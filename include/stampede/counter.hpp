@@ -35,6 +35,8 @@ protected:
 
     /// Runs `statement` on each server, with the keys that it owns as the array `$1`, some at a time.
     void for_owned_keys(Run& run, const std::string& statement) const;
+    /// For a strategy that keeps no identities: notes in the report what it makes of `batch` and `duplicates`.
+    void note_plain_increments(Run& run) const;
     [[nodiscard]] const Keys& keys() const { return keys_; }
     [[nodiscard]] Tally& tally() { return tally_; }
 

@@ -76,6 +76,7 @@ private:
     std::atomic<std::int64_t> taken_{0};
     std::atomic<std::int64_t> acknowledged_{0};
     std::atomic<bool> closed_{false};
+    std::mutex take_mutex_;
     std::optional<Instant> emptied_;
     std::vector<std::uint32_t> counts_;
     std::vector<std::uint32_t> touched_;

@@ -1,0 +1,24 @@
+#include <stampede/strategies.hpp>
+
+namespace stampede {
+
+Racy::Racy(const CounterOptions& options) : Counter("racy", SqlFile::builtin("strategies/racy.sql"), options) {}
+
+void Racy::set_up(Run& run) {
+    Counter::set_up(run);
+    note_plain_increments(run);
+    if (run.options().depth > 1) {
+        run.report().notes.emplace_back("racy waits for each read, so it has one transaction in flight on a connection");
+    }
+    read_ = decltype(read_){sql("read")};
+    write_ = decltype(write_){sql("write")};
+}
+
+Task Racy::write(Tx& tx, const Batch& batch) {
+    for (std::size_t i = 0; i < batch.keys.size(); ++i) {
+        const Rows stored = co_await tx.fetch(read_, batch.keys[i]);
+        tx.send(write_, batch.keys[i], stored.get<std::int64_t>(0) + batch.counts[i]);
+    }
+}
+
+} // namespace stampede
