@@ -21,6 +21,7 @@ public:
     Buffered(const CounterOptions& options, ViewBuffer& views);
     ~Buffered() override;
 
+    [[nodiscard]] bool ends_by_itself() const override { return !made_up() || Counter::ends_by_itself(); }
     void set_up(Run& run) override;
     std::unique_ptr<Worker> worker(WorkerContext& context) override;
     void finish(Run& run) override;

@@ -15,6 +15,7 @@ namespace stampede {
 class Counter : public Scenario {
 public:
     [[nodiscard]] std::string name() const override { return name_; }
+    [[nodiscard]] bool ends_by_itself() const override { return options_.events.has_value(); }
     void set_up(Run& run) override;
     std::vector<Group> side_groups() override;
     std::unique_ptr<Worker> worker(WorkerContext& context) override;

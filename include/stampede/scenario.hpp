@@ -87,6 +87,8 @@ public:
     virtual ~Scenario() = default;
 
     [[nodiscard]] virtual std::string name() const { return "scenario"; }
+    /// True if its workers run out of work and say `Tx::no_more`. The run then has no default duration.
+    [[nodiscard]] virtual bool ends_by_itself() const { return false; }
     /// An exception here ends the run before any load, and reaches the caller.
     virtual void set_up(Run& /*run*/) {}
     /// Names for `Tx::part`, each with its own figures.

@@ -54,7 +54,8 @@ GROUP BY producer, stretch)",
 
 void Identities::settled(const IdentityRange& events, Outcome outcome) {
     if (static_cast<std::size_t>(events.producer) >= producers_.size()) {
-        throw Error(fmt::format("producer {} is not one of the {} that are tracked", events.producer, producers_.size()));
+        throw Error(
+            fmt::format("producer {} is not one of the {} that are tracked", events.producer, producers_.size()));
     }
     if (outcome == Outcome::failed || events.last < events.first) return;
     Producer& producer = producers_[events.producer];

@@ -65,7 +65,8 @@ void Buffered::Flusher::settled(const Tx& tx, const Ending& ending) {
         client.resend_at = ending.ended + pause_after_failed_flush;
     } else {
         client.state = Client::State::retired;
-        context_->abort_client(tx.client(), fmt::format("a flush failed {} times: {}", client.failures, ending.message));
+        context_->abort_client(tx.client(),
+                               fmt::format("a flush failed {} times: {}", client.failures, ending.message));
     }
     if (std::exchange(client.waiting, false)) context_->wake();
 }
