@@ -18,7 +18,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
 find_package(PostgreSQL 14 REQUIRED)
-find_package(OpenSSL REQUIRED COMPONENTS Crypto)
+find_package(OpenSSL REQUIRED COMPONENTS Crypto SSL)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(Boost 1.74 REQUIRED CONFIG)
@@ -35,7 +35,7 @@ set_target_properties(stampede PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_features(stampede PUBLIC cxx_std_20)
 target_compile_definitions(stampede PRIVATE STAMPEDE_VERSION="${PROJECT_VERSION}")
 target_include_directories(stampede PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE lib)
-target_link_libraries(stampede PRIVATE PostgreSQL::PostgreSQL PkgConfig::libuv OpenSSL::Crypto fmt::fmt
+target_link_libraries(stampede PRIVATE PostgreSQL::PostgreSQL PkgConfig::libuv OpenSSL::SSL OpenSSL::Crypto fmt::fmt
                       Threads::Threads $<BUILD_INTERFACE:nlohmann_json::nlohmann_json> $<BUILD_INTERFACE:Boost::headers>)
 
 if(STAMPEDE_TOOLS)

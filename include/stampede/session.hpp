@@ -51,6 +51,9 @@ public:
     /// Hands over each row as it arrives, so that a large result takes constant memory.
     void stream(const std::string& sql, const std::function<void(const Row&)>& visit);
 
+    /// Replaces the options' `stop` and `timeout`.
+    void limit(const Stop& stop, Duration timeout = {});
+
     /// False once the connection is known to be lost.
     [[nodiscard]] bool connected() const;
     /// As `server_version_num`: 180006 for 18.6.

@@ -1,6 +1,7 @@
 #include "text/sql_lexer.hpp"
 
 #include <algorithm>
+#include <optional>
 
 namespace stampede::text {
 namespace {
@@ -64,6 +65,35 @@ SqlToken first_token(std::string_view sql) {
     if (!is_word_part(sql[0])) return {TokenKind::symbol, sql.substr(0, sql.starts_with("::") ? 2 : 1)};
     const auto* end = std::find_if_not(sql.begin(), sql.end(), [](char c) { return is_word_part(c) || c == '$'; });
     return {TokenKind::word, {sql.begin(), end}};
+}
+
+bool SqlToken::is(std::string_view keyword) const {
+    return kind == Kind::word &&
+           std::ranges::equal(text, keyword, [](char a, char b) { return (a | 0x20) == (b | 0x20); });
+}
+
+std::vector<std::string_view> split_statements(std::string_view sql) {
+    std::vector<std::string_view> statements;
+    std::optional<std::size_t> start;
+    int parentheses = 0;
+    int bodies = 0;
+    bool after_begin = false;
+    for (std::size_t at = 0; at < sql.size();) {
+        const SqlToken token = first_token(sql.substr(at));
+        if (token.text == ";" && parentheses <= 0 && bodies == 0) {
+            if (start) statements.push_back(sql.substr(*start, at - *start));
+            start.reset();
+        } else if (!token.blank()) {
+            start = start.value_or(at);
+            parentheses += static_cast<int>(token.text == "(") - static_cast<int>(token.text == ")");
+            if ((after_begin && token.is("atomic")) || (bodies > 0 && token.is("case"))) ++bodies;
+            if (bodies > 0 && token.is("end")) --bodies;
+            after_begin = token.is("begin");
+        }
+        at += token.text.size();
+    }
+    if (start) statements.push_back(sql.substr(*start));
+    return statements;
 }
 
 } // namespace stampede::text

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <string_view>
+#include <vector>
 
 namespace stampede::text {
 
@@ -19,9 +20,16 @@ struct SqlToken {
     std::string_view text;
     /// False for a quote or comment that runs to the end of the input.
     bool closed = true;
+
+    [[nodiscard]] bool blank() const { return kind == Kind::space || kind == Kind::comment; }
+    /// Whether it is this keyword, given in lower case.
+    [[nodiscard]] bool is(std::string_view keyword) const;
 };
 
 /// The token at the start of `sql`, which is not empty. Assumes `standard_conforming_strings`.
 SqlToken first_token(std::string_view sql);
+
+/// Cuts at the semicolons outside quotes, parentheses and `BEGIN ATOMIC` bodies, and drops what is blank.
+std::vector<std::string_view> split_statements(std::string_view sql);
 
 } // namespace stampede::text

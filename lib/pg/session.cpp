@@ -1,0 +1,152 @@
+#include "pg/target.hpp"
+
+#include <stampede/error.hpp>
+#include <stampede/session.hpp>
+
+#include <fmt/core.h>
+#include <poll.h>
+
+#include <array>
+#include <thread>
+
+namespace stampede {
+
+class Session::Impl {
+public:
+    Impl(const std::string& dsn, const SessionOptions& options)
+        : socket_(pg::Target(dsn, options).dial()), version(PQserverVersion(socket_.get())),
+          backend(PQbackendPID(socket_.get())),
+          description(fmt::format("{}@{}:{}/{}", PQuser(get()), PQhost(get()), PQport(get()), PQdb(get()))),
+          stop(options.stop), timeout(options.timeout) {}
+
+    [[nodiscard]] bool connected() const { return PQstatus(socket_.get()) == CONNECTION_OK; }
+
+    /// The connection, for a new statement.
+    PGconn* ready() {
+        if (stop.triggered()) throw Interrupted();
+        if (!connected()) lose("the connection was lost earlier");
+        return get();
+    }
+
+    /// Reads every result of what was just sent, so that the session stays usable, and only then throws.
+    Rows collect(int sent, const std::function<void(const Row&)>& visit = {}) {
+        if (sent == 0) lose(pg::last_error(get()));
+        cancelled_.reset();
+        Rows last;
+        std::exception_ptr trouble;
+        while (pg::Result result = next_result()) {
+            const ExecStatusType status = PQresultStatus(result.get());
+            if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
+                lose("a Session cannot COPY to or from the client");
+            if (trouble) continue;
+            try {
+                if (status == PGRES_FATAL_ERROR) refuse(pg::failure_of(result.get()));
+                last = Rows(result.release());
+                if (visit) visit_all(last, visit);
+            } catch (...) {
+                trouble = std::current_exception();
+                if (!socket_) break;
+            }
+        }
+        if (trouble) std::rethrow_exception(trouble);
+        return last;
+    }
+
+private:
+    [[nodiscard]] PGconn* get() const { return socket_.get(); }
+
+    static void visit_all(const Rows& rows, const std::function<void(const Row&)>& visit) {
+        for (const Row& row : rows) visit(row);
+    }
+
+    pg::Result next_result() {
+        const Instant asked = PQisBusy(get()) != 0 ? Clock::now() : Instant{};
+        while (PQisBusy(get()) != 0) {
+            const Instant now = Clock::now();
+            if (timeout != Duration::zero() && now - asked > timeout) {
+                lose(fmt::format("{} did not answer within {:g} s", description, to_seconds(timeout)));
+            }
+            if (stop.triggered()) cancel(now);
+            const auto events = static_cast<short>(PQflush(get()) == 1 ? POLLIN | POLLOUT : POLLIN);
+            pollfd socket{PQsocket(get()), events, 0};
+            if (!pg::decrypted_input_waits(get())) poll(&socket, 1, 20);
+            if (PQconsumeInput(get()) == 0) lose(pg::last_error(get()));
+        }
+        return pg::Result(PQgetResult(get()));
+    }
+
+    void cancel(Instant now) {
+        if (!cancelled_) {
+            cancelled_ = now;
+            // PQcancel blocks for as long as the server is silent.
+            std::thread([request = std::unique_ptr<PGcancel, pg::Freer<PQfreeCancel>>(PQgetCancel(get()))] {
+                std::array<char, 256> ignored{};
+                PQcancel(request.get(), ignored.data(), ignored.size());
+            }).detach();
+        } else if (now - *cancelled_ > std::chrono::seconds{2}) {
+            lose({});
+        }
+    }
+
+    [[noreturn]] void refuse(const pg::Failure& failure) {
+        if (failure.fatal) socket_.reset();
+        if (cancelled_) throw Interrupted();
+        const bool privilege = failure.sqlstate == "42501" && failure.hint.empty();
+        throw SqlError(failure.sqlstate, failure.message,
+                       privilege ? "grant that privilege, or connect as a role that has it" : failure.hint);
+    }
+
+    [[noreturn]] void lose(const std::string& cause) { refuse({std::string(pg::connection_lost), cause, {}, true}); }
+
+    pg::Socket socket_;
+    std::optional<Instant> cancelled_;
+
+public:
+    int version;
+    int backend;
+    std::string description;
+    Stop stop;
+    Duration timeout;
+};
+
+Session::Session(const std::string& dsn, const SessionOptions& options) : impl_(std::make_unique<Impl>(dsn, options)) {}
+Session::Session(Session&&) noexcept = default;
+Session& Session::operator=(Session&&) noexcept = default;
+Session::~Session() = default;
+
+Rows Session::execute(const std::string& script) { return impl_->collect(PQsendQuery(impl_->ready(), script.c_str())); }
+
+Rows Session::query_encoded(const std::string& sql, const std::vector<detail::Oid>& types,
+                            const detail::Parameters& parameters) {
+    pg::ParameterArrays arrays;
+    arrays.assign(parameters, 0, types.size(), true);
+    return impl_->collect(PQsendQueryParams(impl_->ready(), sql.c_str(), arrays.count(), types.data(), arrays.values(),
+                                            arrays.lengths(), arrays.formats(), 0));
+}
+
+void Session::stream(const std::string& sql, const std::function<void(const Row&)>& visit) {
+    PGconn* connection = impl_->ready();
+    const int sent = PQsendQuery(connection, sql.c_str());
+#ifdef LIBPQ_HAS_CHUNK_MODE
+    PQsetChunkedRowsMode(connection, 1024);
+#else
+    PQsetSingleRowMode(connection);
+#endif
+    impl_->collect(sent, visit);
+}
+
+void Session::limit(const Stop& stop, Duration timeout) {
+    impl_->stop = stop;
+    impl_->timeout = timeout;
+}
+
+bool Session::connected() const { return impl_->connected(); }
+
+int Session::server_version() const { return impl_->version; }
+
+// A pooler makes up the process id that it gives each client.
+bool Session::behind_pooler() { return value<int>("SELECT pg_backend_pid()") != impl_->backend; }
+
+std::string Session::description() const { return impl_->description; }
+
+} // namespace stampede
