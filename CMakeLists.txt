@@ -4,6 +4,7 @@ project(stampede VERSION 0.1.0 LANGUAGES CXX
 
 option(STAMPEDE_TOOLS "Build the CLI and the examples" ${PROJECT_IS_TOP_LEVEL})
 option(STAMPEDE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(STAMPEDE_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(STAMPEDE_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL)
@@ -41,8 +42,12 @@ target_link_libraries(stampede PRIVATE PostgreSQL::PostgreSQL PkgConfig::libuv O
 if(STAMPEDE_TOOLS)
   add_subdirectory(cli)
   add_subdirectory(examples)
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
 endif()
 if(STAMPEDE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(STAMPEDE_INSTALL)
+  include(cmake/install.cmake)
 endif()

@@ -42,7 +42,7 @@ start() {
 # SIGQUIT is repeated, since a postmaster that has only just started ignores it.
 stop() {
     while kill -0 "$runner"; do
-        read -r pid <pid && kill -QUIT "$pid" && kill -CONT "$pid"
+        read -r postmaster <pid && kill -QUIT "$postmaster" && kill -CONT "$postmaster"
         sleep 0.02 || sleep 1
     done
 }

@@ -18,3 +18,19 @@ function(stampede_sources target folder)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   stampede_warnings(${target})
 endfunction()
+
+# Makes each .cpp in the present folder a program: the target PREFIX_NAME, built as bin/FOLDER/NAME.
+# The target PREFIX_programs builds them all.
+function(stampede_programs prefix folder)
+  add_custom_target(${prefix}_programs)
+  file(GLOB programs CONFIGURE_DEPENDS *.cpp)
+  foreach(source IN LISTS programs)
+    cmake_path(GET source STEM name)
+    add_executable(${prefix}_${name} ${source})
+    set_target_properties(${prefix}_${name} PROPERTIES OUTPUT_NAME ${name}
+                          RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin/${folder})
+    target_link_libraries(${prefix}_${name} PRIVATE stampede::stampede PkgConfig::libuv)
+    stampede_warnings(${prefix}_${name})
+    add_dependencies(${prefix}_programs ${prefix}_${name})
+  endforeach()
+endfunction()

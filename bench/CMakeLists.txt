@@ -1,0 +1,1 @@
+stampede_programs(bench bench)

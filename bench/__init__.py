@@ -1,0 +1,1 @@
+"""Comparisons with pgbench and others. Run them with ./dev bench."""

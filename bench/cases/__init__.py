@@ -1,0 +1,1 @@
+"""Each file here is one NAME of `./dev bench NAME`. It has a one-line docstring and `def run(bench: Bench) -> None`."""

@@ -1,0 +1,15 @@
+# The library is static, so a program that links it also links what it uses.
+include(CMakeFindDependencyMacro)
+find_dependency(Threads)
+find_dependency(PkgConfig)
+find_dependency(PostgreSQL 14)
+find_dependency(OpenSSL COMPONENTS Crypto)
+find_dependency(fmt)
+pkg_check_modules(libuv QUIET IMPORTED_TARGET libuv)
+if(NOT libuv_FOUND)
+  set(stampede_FOUND FALSE)
+  set(stampede_NOT_FOUND_MESSAGE "Stampede needs libuv: apt install libuv1-dev, or brew install libuv")
+  return()
+endif()
+
+include(${CMAKE_CURRENT_LIST_DIR}/stampede-targets.cmake)

@@ -1,0 +1,39 @@
+# shellcheck shell=bash
+# How ./dev configures and compiles. Each choice of PG and SANITIZE has a build folder of its own.
+
+jobs=$(getconf _NPROCESSORS_ONLN)
+build=build
+
+configure() {
+    local options=(-DCMAKE_BUILD_TYPE=Release) prefix output
+    build=build
+    case ${PG:-system} in
+    system) ;;
+    18)
+        prefix=$(conda_package postgresql=18.6)
+        export STAMPEDE_PG_BIN=${STAMPEDE_PG_BIN:-$prefix/bin}
+        # Its libpq needs the OpenSSL that it came with.
+        options+=(-DPostgreSQL_ROOT="$prefix" -DOPENSSL_ROOT_DIR="$prefix")
+        build+=-pg18
+        ;;
+    *) fail "PG cannot be $PG" "set it to 18 or system" ;;
+    esac
+    if [[ -n ${SANITIZE:-} ]]; then
+        # Unoptimised, which compiles in a fraction of the time.
+        options+=(-DCMAKE_BUILD_TYPE=Sanitize
+            "-DCMAKE_CXX_FLAGS=-g1 -fsanitize=address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS")
+        # The usual status, 1, is also Stampede's for bad usage, which tests expect.
+        export ASAN_OPTIONS=${ASAN_OPTIONS:-exitcode=99} UBSAN_OPTIONS=${UBSAN_OPTIONS:-exitcode=99:print_stacktrace=1}
+        build+=-sanitize
+    fi
+    # A newer compiler's new warning must not stop a user's build.
+    [[ -z ${CI:-} ]] || options+=(-DSTAMPEDE_WERROR=ON)
+    if command -v ccache >/dev/null; then options+=(-DCMAKE_CXX_COMPILER_LAUNCHER=ccache); fi
+    if [[ ! -e $build/CMakeCache.txt ]] && command -v ninja >/dev/null; then options+=(-G Ninja); fi
+    output=$(cmake -S . -B "$build" "${options[@]}" "$@" 2>&1) || {
+        echo "$output" >&2
+        fail "CMake could not set up the build" "docs/install.md lists what it needs"
+    }
+}
+
+compile() { cmake --build "$build" -j "$jobs" --target "$@" >&2; }
