@@ -44,6 +44,8 @@ Stop stop_on_signals() {
     if (!under_nohup) sigaction(SIGHUP, &action, nullptr);
     // A reader that leaves early must not end the program before it has dropped its schema.
     std::signal(SIGPIPE, SIG_IGN);
+    // Nor must a limit on the size of files: the write then fails, and says so.
+    std::signal(SIGXFSZ, SIG_IGN);
     return *signalled_stop;
 }
 

@@ -2,8 +2,8 @@
 
 // The whole public API. One include a line, in order.
 #include <stampede/buffered.hpp>
-#include <stampede/database.hpp>
 #include <stampede/compare.hpp>
+#include <stampede/database.hpp>
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>
 #include <stampede/formats.hpp>
@@ -15,4 +15,5 @@
 #include <stampede/session.hpp>
 #include <stampede/sql_file.hpp>
 #include <stampede/strategies.hpp>
+#include <stampede/sweep.hpp>
 #include <stampede/workload.hpp>

@@ -96,6 +96,15 @@ std::vector<Cause> causes_of(const Report& run) {
     return causes;
 }
 
+bool kept_up(const Report& run) {
+    const auto attempted = static_cast<double>(run.transactions.attempted);
+    const double unmet = static_cast<double>(run.transactions.unsent) + static_cast<double>(run.transactions.skipped);
+    if (run.target_rate <= 0) return true;
+    // A queue that grows all through a run makes the typical wait a share of its length.
+    const double queued_ms = run.latency_ms.p50 - run.service_ms.p50;
+    return unmet <= 0.02 * attempted && queued_ms <= 0.02 * run.elapsed_s * 1000;
+}
+
 std::string name_limit(const Report& run) {
     if (run.generator.limited) {
         return fmt::format("the generator, not the server, was the limit: its loop was {} busy; add threads",
@@ -104,10 +113,7 @@ std::string name_limit(const Report& run) {
     if (run.transactions.attempted == 0) return busy_time_sentence(run);
     const std::optional<double> idle = least_idle_share(run);
     const std::string idleness = idle ? fmt::format("the backends were idle {} of the time", percent(*idle)) : "";
-    const double unmet = static_cast<double>(run.transactions.unsent) + static_cast<double>(run.transactions.skipped);
-    const bool kept_up = unmet <= 0.02 * static_cast<double>(run.transactions.attempted) &&
-                         run.lag_ms.p90 <= 0.02 * run.elapsed_s * 1000 && idle.value_or(1) >= 0.2;
-    if (run.target_rate > 0 && kept_up) {
+    if (run.target_rate > 0 && kept_up(run)) {
         return joined({fmt::format("the target of {}/s set the pace", figure(run.target_rate)), idleness}, ", and ");
     }
     if (idle && *idle >= 0.8)

@@ -7,6 +7,9 @@ namespace stampede::report {
 /// What held a run's rate down, in a sentence with the figure that shows it. Empty if its figures do not tell.
 std::string name_limit(const Report& run);
 
+/// Whether a run under a target rate sent and completed its transactions about as fast as they fell due.
+bool kept_up(const Report& run);
+
 /// `Lock:transactionid`, or `CPU`.
 std::string wait_name(const Wait& wait);
 

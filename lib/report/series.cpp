@@ -48,7 +48,7 @@ std::string label_of(const Report& run) {
 }
 
 std::optional<double> transaction_rate(const Report& run) {
-    if (run.count && run.transactions.attempted == 0) return std::nullopt;
+    if ((run.count || run.elapsed_s <= 0) && run.transactions.attempted == 0) return std::nullopt;
     return run.transactions.per_second;
 }
 

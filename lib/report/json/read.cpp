@@ -15,7 +15,7 @@ namespace {
 
 using Json = nlohmann::json;
 
-constexpr std::size_t largest_results_file = 256'000'000;
+constexpr std::size_t largest_results_file = std::size_t{256} << 20U;
 constexpr int deepest_nesting = 64;
 constexpr const char* give_a_saved_result = "give a file that stampede wrote with --json";
 

@@ -1,0 +1,61 @@
+#pragma once
+
+#include "parser.hpp"
+#include "progress_display.hpp"
+
+#include <ostream>
+
+namespace stampede::cli {
+
+/// Everything that a subcommand shows or saves. It adds `--json`, `--html`, `--full` and `--no-progress` to a parser,
+/// whose `parse` then refuses a path that cannot be written.
+///
+///     Output output(parser);
+///     parser.parse(invocation.arguments);
+///     Database database = choice.open(invocation.stop, output.text());
+///     options.on_progress = output.progress();
+///     return output.finish({{run(scenario, options)}});
+class Output : private std::streambuf {
+public:
+    explicit Output(Parser& parser);
+    Output(const Output&) = delete;
+    Output& operator=(const Output&) = delete;
+    ~Output() override = default;
+
+    /// For people: standard output, or standard error where `--json -` or `--html -` has taken that.
+    /// Writing to it first takes the progress bar away.
+    std::ostream& text() { return text_; }
+
+    /// For `Options::on_progress`.
+    std::function<void(const Progress&)> progress();
+    /// Shows the progress of work that is no load, such as filling a table. `done` is from 0 to 1.
+    void step(const std::string& name, std::optional<double> done = {});
+
+    /// Prints the results, saves them, and returns the exit status.
+    int finish(const Results& results);
+    /// Only saves them, for a subcommand that prints in its own way. Returns `status`, or 2 in place of 0 or 4 if a
+    /// file could not be written.
+    int save(const Results& results, int status);
+    void print(const Results& results);
+
+    /// Throws `Error` if saving would overwrite this file.
+    void protect(const std::string& input) const;
+
+private:
+    int_type overflow(int_type byte) override;
+    std::streamsize xsputn(const char* bytes, std::streamsize count) override;
+    int sync() override;
+    std::ostream& console() const;
+    void choose(std::string& path, const std::string& other, const std::string& value);
+
+    std::string json_;
+    std::string html_;
+    bool full_ = false;
+    bool no_progress_ = false;
+    ProgressDisplay display_;
+    std::string step_;
+    Instant step_began_{};
+    std::ostream text_{this};
+};
+
+} // namespace stampede::cli

@@ -1,0 +1,43 @@
+#include "sweep_options.hpp"
+
+namespace stampede::cli {
+namespace {
+
+void allow_list(Parser::Setter& setter, const std::string& option, SweepOptions& options) {
+    setter = [set_one = setter, option, &options](const std::string& list, const std::string& what) {
+        options.values.erase(option);
+        if (list.find(',') == std::string::npos) return set_one(list, what);
+        for (std::size_t start = 0; start <= list.size();) {
+            const std::size_t end = std::min(list.find(',', start), list.size());
+            const std::string value = list.substr(start, end - start);
+            if (value.size() == 3 && value.starts_with('0') && value[1] != '.') {
+                throw Error(what + " takes commas as a list, not as thousands", "write 10000 or 10k");
+            }
+            // The option's own setter knows its range.
+            set_one(value, what);
+            options.values[option].push_back(text::parse_number(value, what));
+            start = end + 1;
+        }
+    };
+}
+
+} // namespace
+
+void add_sweep_options(Parser& parser, SweepOptions& options) {
+    std::string lists;
+    for (const std::string option : {"clients", "threads", "depth", "rate", "shards", "batch"}) {
+        if (Parser::Setter* setter = parser.setter(option)) {
+            allow_list(*setter, option, options);
+            lists += (lists.empty() ? "--" : ", --") + option;
+        }
+    }
+    parser.section("Sweeps (" + lists + " take a list, such as 1,8,32)");
+    parser.count("repeat", options.repeat, 1, 10'000, "run everything N times, interleaved, and give intervals");
+    parser.flag("find-max", options.find_max, "search for the highest rate that meets --require");
+}
+
+bool runs_again(const SweepOptions& options) {
+    return !options.values.empty() || options.repeat > 1 || options.find_max;
+}
+
+} // namespace stampede::cli

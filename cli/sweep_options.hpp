@@ -1,0 +1,16 @@
+#pragma once
+
+#include "parser.hpp"
+
+#include <stampede/sweep.hpp>
+
+namespace stampede::cli {
+
+/// Adds `--repeat` and `--find-max`, and lets those of `--clients`, `--threads`, `--depth`, `--rate`, `--shards` and
+/// `--batch` that the parser already has take a list. Such an option's own variable is left at the list's last value.
+void add_sweep_options(Parser& parser, SweepOptions& options);
+
+/// Whether these options make more than one run of a trial.
+bool runs_again(const SweepOptions& options);
+
+} // namespace stampede::cli
