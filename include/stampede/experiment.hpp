@@ -10,7 +10,8 @@ namespace stampede {
 /// Make, use and destroy it on that loop's thread. The scenario must outlive it.
 class Experiment {
 public:
-    /// Starts the run, and calls `on_done` on the loop when it has ended. Throws `Error` for bad options.
+    /// Starts the run, and calls `on_done` on the loop when it has ended; that must not throw.
+    /// Throws `Error` for bad options.
     Experiment(uv_loop_s* loop, Scenario& scenario, Options options, std::function<void(Experiment&)> on_done = {});
     Experiment(const Experiment&) = delete;
     Experiment& operator=(const Experiment&) = delete;

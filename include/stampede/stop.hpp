@@ -9,11 +9,28 @@ namespace stampede {
 class Stop {
 public:
     /// Safe from any thread, and from a signal handler.
-    void trigger() const noexcept { flag_->store(true); }
-    [[nodiscard]] bool triggered() const noexcept { return flag_->load(); }
+    void trigger() const noexcept { flag_->set = true; }
+
+    [[nodiscard]] bool triggered() const noexcept {
+        const Flag* flag = flag_.get();
+        while (flag != nullptr && !flag->set) flag = flag->parent.get();
+        return flag != nullptr;
+    }
+
+    /// A handle that this one triggers, and that can also be triggered alone.
+    [[nodiscard]] Stop child() const {
+        Stop stop;
+        stop.flag_->parent = flag_;
+        return stop;
+    }
 
 private:
-    std::shared_ptr<std::atomic<bool>> flag_ = std::make_shared<std::atomic<bool>>(false);
+    struct Flag {
+        std::atomic<bool> set = false;
+        std::shared_ptr<const Flag> parent;
+    };
+
+    std::shared_ptr<Flag> flag_ = std::make_shared<Flag>();
 };
 
 } // namespace stampede

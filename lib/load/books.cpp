@@ -1,0 +1,149 @@
+#include "load/books.hpp"
+
+namespace stampede::load {
+namespace {
+
+void merge_meters(std::vector<measure::Meter>& sums, const std::vector<measure::Meter>& more) {
+    sums.resize(more.size());
+    for (std::size_t i = 0; i < more.size(); ++i) sums[i].merge(more[i]);
+}
+
+Transactions counts_of(const Flight& flight, Outcome outcome) {
+    const Replies& replies = flight.attempt.replies;
+    const bool committed = outcome == Outcome::committed;
+    const bool failed = outcome == Outcome::failed;
+    return {.attempted = 1,
+            .committed = committed ? 1 : 0,
+            .failed = failed ? 1 : 0,
+            .unknown = outcome == Outcome::unknown ? 1 : 0,
+            .retried = flight.history.tries > 1 ? 1 : 0,
+            .retries = flight.history.tries - 1,
+            .resent = flight.history.resends,
+            .rolled_back = failed && replies.rolled_back() ? 1 : 0,
+            .partial = failed && replies.committed_some() ? 1 : 0,
+            .rows_affected = committed ? replies.rows_affected() : 0,
+            .empty_writes = committed ? replies.empty_writes() : 0};
+}
+
+} // namespace
+
+void Totals::merge(const Totals& other) {
+    meter.merge(other.meter);
+    merge_meters(parts, other.parts);
+    merge_meters(servers, other.servers);
+    service.merge(other.service);
+    lag.merge(other.lag);
+    measure::add(warm_up, other.warm_up);
+    views.acknowledged += other.views.acknowledged;
+    views.unknown += other.views.unknown;
+    measured_views += other.measured_views;
+    sends += other.sends;
+    in_flight_sum += other.in_flight_sum;
+    longest_stall = std::max(longest_stall, other.longest_stall);
+    events.resize(other.events.size());
+    for (std::size_t i = 0; i < events.size(); ++i) {
+        events[i].longest_stall = std::max(events[i].longest_stall, other.events[i].longest_stall);
+        measure::add(events[i].errors, other.events[i].errors);
+    }
+    error_messages.insert(other.error_messages.begin(), other.error_messages.end());
+    end = std::max(end, other.end);
+}
+
+Books::Books(Board& board, const Shape& shape) : board_(board), shape_(shape) {
+    totals_.parts.resize(shape.parts);
+    totals_.servers.resize(shape.servers > 1 ? shape.servers : 0);
+    totals_.events.resize(shape.events);
+}
+
+template <class F>
+void Books::each_meter(const Flight& flight, std::size_t server, F visit) {
+    visit(slice_.meter);
+    if (flight.due() < timing_.measured_from) return;
+    visit(totals_.meter);
+    if (flight.part() < totals_.parts.size()) visit(totals_.parts[flight.part()]);
+    if (server < totals_.servers.size()) visit(totals_.servers[server]);
+}
+
+void Books::sent(int in_flight) {
+    ++totals_.sends;
+    totals_.in_flight_sum += in_flight;
+}
+
+void Books::error(const Flight& flight, std::size_t server, const pg::Failure& failure) {
+    if (failure.sqlstate.empty()) return;
+    each_meter(flight, server, [&](measure::Meter& meter) { ++meter.errors[failure.sqlstate]; });
+    totals_.error_messages.try_emplace(failure.sqlstate, failure.message);
+    if (const int event = board_.current_event; event >= 0) ++totals_.events[event].errors[failure.sqlstate];
+    wanted_since_ = std::min(wanted_since_, flight.due());
+}
+
+void Books::settled(const Flight& flight, std::size_t server, Outcome outcome, Instant now) {
+    last_settled_ = std::max(last_settled_, now);
+    Transactions counts = counts_of(flight, outcome);
+    const bool ran_to_its_end = counts.committed + counts.rolled_back > 0;
+    const Duration latency = now - flight.due();
+    const measure::Reading reading(latency);
+    counts.late = ran_to_its_end && shape_.latency_limit && latency > *shape_.latency_limit ? 1 : 0;
+    each_meter(flight, server, [&](measure::Meter& meter) {
+        measure::add(meter.transactions, counts);
+        if (ran_to_its_end) meter.latency.add(reading);
+    });
+    const bool measured = flight.due() >= timing_.measured_from;
+    if (!measured) measure::add(totals_.warm_up, counts);
+    if (!ran_to_its_end || !shape_.main) return;
+
+    completed(flight.due(), now);
+    if (!shape_.paced) return;
+    const Instant sent = flight.history.first_sent.value_or(now);
+    const measure::Reading lag(sent - flight.due());
+    slice_.lag_ms_sum += lag.ms;
+    if (!measured) return;
+    totals_.lag.add(lag);
+    totals_.service.add(measure::Reading(now - sent));
+}
+
+void Books::completed(Instant due, Instant now) {
+    // Replies that were read together share a time, and so a stall.
+    if (std::exchange(last_completion_, now) == now) return;
+    const Instant previous = board_.last_completion.exchange(now, std::memory_order_relaxed);
+    const Instant wanted = std::min(std::exchange(wanted_since_, Instant::max()), due);
+    stalled(shape_.paced ? std::max(previous, wanted) : previous, now);
+}
+
+void Books::stalled(Instant since, Instant until) {
+    totals_.longest_stall = std::max(totals_.longest_stall, until - std::max(since, timing_.measured_from));
+    if (const int event = board_.current_event.load(std::memory_order_relaxed); event >= 0) {
+        totals_.events[event].longest_stall = std::max(totals_.events[event].longest_stall, until - since);
+    }
+}
+
+void Books::viewed(const Flight& flight, Outcome outcome) {
+    std::int64_t views = 0;
+    for (const View& view : flight.views()) views += view.count;
+    if (outcome == Outcome::unknown) totals_.views.unknown += views;
+    if (outcome != Outcome::committed) return;
+    totals_.views.acknowledged += views;
+    slice_.views += views;
+    if (flight.due() >= timing_.measured_from) totals_.measured_views += views;
+}
+
+void Books::skipped(Instant due) {
+    ++slice_.meter.transactions.skipped;
+    ++(due >= timing_.measured_from ? totals_.meter.transactions : totals_.warm_up).skipped;
+    wanted_since_ = std::min(wanted_since_, due);
+}
+
+void Books::left_unsent(std::int64_t count, Instant since) {
+    totals_.meter.transactions.unsent += count;
+    if (count > 0) wanted_since_ = std::min(wanted_since_, since);
+}
+
+Totals Books::close(std::optional<Instant> stopped) {
+    totals_.end = std::max({last_settled_, stopped.value_or(timing_.start), timing_.start});
+    const Instant previous = board_.last_completion;
+    const Instant since = shape_.paced ? std::max(previous, wanted_since_) : previous;
+    if (shape_.main && since < totals_.end) stalled(since, totals_.end);
+    return std::move(totals_);
+}
+
+} // namespace stampede::load

@@ -1,0 +1,49 @@
+#include "load/conduct/capacity.hpp"
+
+#include <stampede/error.hpp>
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <thread>
+
+namespace stampede::load {
+
+void require_descriptors(std::int64_t connections, int threads) {
+    rlimit limit{};
+    getrlimit(RLIMIT_NOFILE, &limit);
+    const auto needed = static_cast<rlim_t>(connections + 16 + 4 * std::int64_t{threads});
+    if (needed <= limit.rlim_cur) return;
+    throw Error(fmt::format("{} connections need {} file descriptors, and this process may open {}", connections,
+                            needed, limit.rlim_cur),
+                fmt::format("lower --clients, or raise the limit: ulimit -n {}", needed));
+}
+
+void require_slots(Session& session, int clients) {
+    // Other roles' rows hide their backend_type, but only a client has both a database and a user.
+    const std::string free_slots = R"(
+        SELECT current_setting('max_connections')::int,
+               CASE WHEN current_setting('is_superuser')::bool THEN 0
+                    ELSE current_setting('superuser_reserved_connections')::int END
+               + (SELECT count(*) FROM pg_stat_activity
+                  WHERE datid IS NOT NULL AND usesysid IS NOT NULL
+                    AND coalesce(backend_type, 'client backend') = 'client backend'))";
+    // The backends of a run that has just ended take a moment to go.
+    int fewest_taken = INT32_MAX;
+    for (int unchanged = 0;; ++unchanged) {
+        const Rows slots = session.query(free_slots);
+        const int most = slots.get<int>(0);
+        const int taken = slots.get<int>(1);
+        if (most - taken >= clients) return;
+        if (taken < fewest_taken) unchanged = 0;
+        fewest_taken = std::min(fewest_taken, taken);
+        if (clients >= most || unchanged == 20) {
+            throw Error(fmt::format("the server accepts {} more connections, and --clients asks for {}",
+                                    std::max(most - taken, 0), clients),
+                        fmt::format("lower --clients, or raise max_connections (now {})", most));
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    }
+}
+
+} // namespace stampede::load

@@ -1,0 +1,172 @@
+#include "load/conduct/conductor.hpp"
+
+#include "load/conduct/capacity.hpp"
+#include "load/conduct/load_phase.hpp"
+#include "load/conduct/summary.hpp"
+#include "load/conduct/validate.hpp"
+#include "report/requirements.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+namespace stampede::load {
+namespace {
+
+using namespace std::chrono_literals;
+
+GroupPlan main_group(const Options& options, std::size_t parts) {
+    return {.name = {},
+            .main = true,
+            .clients = options.clients,
+            .depth = options.depth,
+            .schedule = Schedule::of(options),
+            .parts = parts,
+            .transactions = options.transactions,
+            .latency_limit = options.latency_limit,
+            .hold = options.hold,
+            .duplicates = options.duplicates,
+            .connect_each = options.connect_each};
+}
+
+// In transaction mode a pooler can hand on its backend with half of the next transaction sent to it.
+void require_safe_depth(const Run& run, int depth) {
+    for (std::size_t server = 0; server < run.servers(); ++server) {
+        if (depth == 1 || !run.behind_pooler(server) || run.options().session_pooler) continue;
+        throw Error("the server is behind a pooler, where pipelining is unsafe unless it is in session mode",
+                    "use --depth 1, or connect directly, or add --session-pooler if its pool_mode is session");
+    }
+}
+
+bool left_doubt(const Report& report) {
+    const auto in_doubt = [](const Figures& figures) { return figures.transactions.unknown > 0; };
+    return !report.outages.empty() || in_doubt(report) || report.warm_up.unknown > 0 ||
+           std::ranges::any_of(report.groups, in_doubt);
+}
+
+} // namespace
+
+Conductor::Conductor(Scenario& scenario, const Options& options, const std::shared_ptr<loop::Mailbox>& callers)
+    : scenario_(scenario), options_(options), loops_(callers, options.threads) {
+    report_.name = scenario.name();
+    describe_options(report_, options);
+}
+
+Report Conductor::conduct(const std::function<void(const Progress&)>& on_progress) {
+    bool must_wind_up = false;
+    try {
+        require_descriptors(std::int64_t{options_.clients} * std::ssize(options_.dsn), options_.threads);
+        run_.emplace(options_, report_, *board_, loops_);
+        require_room();
+        must_wind_up = true;
+        prepare();
+        connect();
+        LoadPhase load(*run_, *plan_, loops_, on_progress);
+        load.run(part_names_);
+        judge(load.drain_deadline());
+    } catch (const Interrupted&) {
+        report_.verdict = Verdict::inconclusive;
+        report_.verdict_detail = "interrupted before the load began";
+    } catch (...) {
+        if (must_wind_up) wind_up();
+        throw;
+    }
+    report_.interrupted = options_.stop.triggered();
+    if (must_wind_up) wind_up();
+    report_.requirements = report::judge(options_.require, report_);
+    return report_;
+}
+
+void Conductor::require_room() {
+    require_safe_depth(*run_, options_.depth);
+    for (std::size_t server = 0; server < run_->servers(); ++server) {
+        if (!run_->behind_pooler(server)) require_slots(run_->session(server), options_.clients);
+    }
+}
+
+void Conductor::prepare() {
+    scenario_.set_up(*run_);
+    part_names_ = scenario_.parts();
+    std::vector<GroupPlan> groups{main_group(options_, part_names_.size())};
+    const std::vector<Group> sides = scenario_.side_groups();
+    if (!options_.check.empty()) total_check_.emplace(*run_);
+    loops_.staff(0, options_.clients, [this](WorkerContext& context) { return scenario_.worker(context); });
+    for (const Group& side : sides) {
+        validate(side);
+        require_safe_depth(*run_, side.depth);
+        loops_.staff(groups.size(), side.clients, side.worker);
+        groups.push_back({.name = side.name,
+                          .clients = side.clients,
+                          .depth = side.depth,
+                          .schedule = side.rate > 0 ? std::optional(Schedule::steady(side.rate)) : std::nullopt});
+    }
+    plan_.emplace(Plan{options_, run_->ring(), run_->server_plans(), std::move(groups), board_});
+}
+
+void Conductor::connect() {
+    const Instant start = Clock::now();
+    loops_.open(*plan_);
+    const auto settled = [&](const Board::News& news) { return news.set_up_error || news.connected == loops_.size(); };
+    while (!board_->wait(20ms, settled)) {
+        if (options_.stop.triggered()) throw Interrupted();
+    }
+    if (const auto error = board_->update([](Board::News& news) { return news.set_up_error; })) {
+        std::rethrow_exception(error);
+    }
+    report_.generator.connect_ms = to_milliseconds(Clock::now() - start);
+}
+
+void Conductor::judge(Instant servers_expected_by) {
+    report_.cut_short = board_->update([](Board::News& news) { return news.cut_short; });
+    for (const EventReport& event : report_.events) {
+        if (event.failure.empty() || !report_.cut_short.empty() || options_.stop.triggered()) continue;
+        report_.cut_short =
+            fmt::format("the event {} {}: {}", event.name, event.fired ? "failed" : "never fired", event.failure);
+    }
+    // After Ctrl-C the report so far still deserves its verdict, but not an endless wait for it.
+    if (options_.stop.triggered()) run_->limit({}, 10s);
+    run_->revive(servers_expected_by);
+
+    Check found;
+    try {
+        if (left_doubt(report_)) run_->quiesce();
+        scenario_.finish(*run_);
+        found = check();
+    } catch (...) {
+        found = {Verdict::inconclusive, "the final read failed: " + describe_current_exception()};
+    }
+    const auto ran = [](const Transactions& of) { return of.committed + of.rolled_back > 0; };
+    const bool worth_little = found.verdict == Verdict::pass || found.verdict == Verdict::unchecked;
+    if (worth_little && !ran(report_.transactions) && !ran(report_.warm_up)) {
+        found = {Verdict::inconclusive, "nothing committed", found.recorded};
+    }
+    report_.verdict = found.verdict;
+    report_.verdict_detail = found.detail;
+    if (found.recorded) {
+        report_.views = report_.views.value_or(Views{});
+        report_.views->recorded = found.recorded;
+    }
+}
+
+Check Conductor::check() {
+    Check own = scenario_.check(*run_);
+    if (!total_check_) return own;
+    const Check total = total_check_->check();
+    return {std::max(own.verdict, total.verdict), own.detail.empty() ? total.detail : own.detail + "; " + total.detail,
+            own.recorded};
+}
+
+void Conductor::wind_up() {
+    loops_.close();
+    // A thread still inside libpq when the program exits could meet OpenSSL's clean-up.
+    board_->wait(1s, [](const Board::News& news) { return news.dialing == 0; });
+    run_->limit({}, options_.statement_timeout);
+    try {
+        scenario_.tear_down(*run_);
+    } catch (...) {
+        report_.notes.push_back("the tear-down failed: " + describe_current_exception());
+    }
+    if (!options_.keep) run_->drop_schema();
+}
+
+} // namespace stampede::load

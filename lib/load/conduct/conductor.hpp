@@ -1,0 +1,37 @@
+#pragma once
+
+#include "load/conduct/live_run.hpp"
+#include "load/conduct/total_check.hpp"
+
+namespace stampede::load {
+
+/// Takes a scenario through a whole run, step by step. It blocks, so it has a thread of its own beside the loops.
+class Conductor {
+public:
+    /// `options` are `completed`. `callers` reaches the caller's loop, which carries the first share of the load.
+    Conductor(Scenario& scenario, const Options& options, const std::shared_ptr<loop::Mailbox>& callers);
+
+    /// Throws if nothing ran.
+    Report conduct(const std::function<void(const Progress&)>& on_progress);
+
+private:
+    void require_room();
+    void prepare();
+    void connect();
+    void judge(Instant servers_expected_by);
+    Check check();
+    void wind_up();
+
+    Scenario& scenario_;
+    const Options& options_;
+    Report report_;
+    std::shared_ptr<Board> board_ = std::make_shared<Board>();
+    std::optional<LiveRun> run_;
+    std::optional<Plan> plan_;
+    std::optional<TotalCheck> total_check_;
+    std::vector<std::string> part_names_;
+    /// Last, so that the drivers and workers go before what they refer to.
+    Loops loops_;
+};
+
+} // namespace stampede::load

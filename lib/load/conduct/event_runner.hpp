@@ -1,0 +1,42 @@
+#pragma once
+
+#include "load/board.hpp"
+
+#include <stampede/run.hpp>
+
+#include <future>
+
+namespace stampede::load {
+
+/// Fires a run's timed events, each on a thread of its own, and tells the board which one the load is feeling.
+class EventRunner {
+public:
+    EventRunner(Run& run, Board& board);
+
+    /// Call it often. Returns when it next needs to be called.
+    Instant attend(Instant start, Instant now);
+    /// Waits for the events that are running. Those that have not fired never will.
+    std::vector<EventReport> finish(Instant start);
+
+private:
+    struct End {
+        Instant time;
+        std::string failure;
+    };
+
+    struct State {
+        std::optional<Instant> fired;
+        std::future<End> running;
+        std::optional<End> end;
+        bool released = false;
+    };
+
+    void fire(std::size_t index, Instant now);
+    void follow(std::size_t index, Instant now);
+
+    Run& run_;
+    Board& board_;
+    std::vector<State> states_;
+};
+
+} // namespace stampede::load

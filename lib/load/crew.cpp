@@ -1,0 +1,252 @@
+#include "load/crew.hpp"
+
+#include <fmt/core.h>
+
+namespace stampede::load {
+
+void Post::wake() {
+    if (wake_posted_.exchange(true)) return;
+    mailbox_->post([this] {
+        wake_posted_ = false;
+        if (crew != nullptr) crew->wake();
+    });
+}
+
+void Post::abort_client(int client, const std::string& reason) {
+    if (crew != nullptr) crew->abort_client(client, reason);
+}
+
+Crew::Client::Client(Crew& crew, loop::Alarm& alarm, int number)
+    : id(number), rest(alarm, [this, &crew] {
+          crew.offer(*this);
+          crew.dispatch();
+      }) {}
+
+Crew::Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& alarm,
+           const std::function<void()>& on_connected, std::function<void()> on_finished)
+    : group_(plan.groups[post.group]), board_(*plan.board), post_(post), worker_(*post.worker), links_(links),
+      on_finished_(std::move(on_finished)),
+      environment_{plan.ring, group_.clients, Random(plan.options.seed.value_or(0)).fork(post.group)},
+      books_(board_, {group_.main, group_.schedule.has_value(), group_.parts, links.size(), plan.options.at.size(),
+                      group_.latency_limit}),
+      rules_{plan.options.max_tries, group_.latency_limit}, redispatch_(alarm, [this] { dispatch(); }),
+      window_(group_.depth * static_cast<int>(links.size())) {
+    for (const ServerPlan& server : plan.servers) {
+        Manner& manner = manners_.emplace_back(alarm, worker_, environment_.catalog);
+        manner.depth = group_.depth;
+        manner.hold = group_.hold;
+        manner.needs_begin = server.citus;
+        manner.named = !server.shared_backends;
+    }
+    for (int id = post.index(); id < group_.clients; id += post.count()) {
+        Client& client = clients_.emplace_back(*this, alarm, id);
+        for (std::size_t server = 0; server < links.size(); ++server) {
+            Pipeline::Owner& owner = *this;
+            client.pipelines.push_back(std::make_unique<Pipeline>(owner, manners_[server], active_clients_, server));
+            links[server].add(*client.pipelines.back(), on_connected);
+        }
+        ++active_clients_;
+    }
+    if (group_.schedule) {
+        const double share = static_cast<double>(clients_.size()) / group_.clients;
+        pacer_.emplace(*group_.schedule, plan.options.arrivals, share, post.index(),
+                       environment_.draws.fork(~static_cast<std::uint64_t>(post.index())));
+    }
+    post.crew = this;
+}
+
+Crew::~Crew() { post_.crew = nullptr; }
+
+void Crew::start(const Timing& timing) {
+    timing_ = timing;
+    books_.open(timing);
+    started_ = true;
+    reconsider();
+}
+
+void Crew::stop(Instant now) {
+    if (stopped_ || finished_) return;
+    stopped_ = now;
+    rules_.ending = true;
+    if (const auto due = pacer_ ? pacer_->due() : std::nullopt; due && active_clients_ > 0) {
+        books_.left_unsent(pacer_->backlog(now - timing_.start), timing_.start + *due);
+    }
+    pacer_.reset();
+    guarded([this] { worker_.stopping(); });
+    for (Client& client : clients_) {
+        for (const auto& pipeline : client.pipelines) {
+            if (!pipeline->connected()) shed_waiting(*pipeline, true);
+        }
+    }
+    wake();
+}
+
+void Crew::reconsider() {
+    for (Client& client : clients_) offer(client);
+    dispatch();
+}
+
+void Crew::wake() {
+    for (Client& client : clients_) client.rest.cancel();
+    reconsider();
+}
+
+void Crew::abort_client(int id, const std::string& reason) {
+    board_.spoil(reason);
+    for (Client& client : clients_) {
+        if (client.id == id) retire(client);
+    }
+}
+
+bool Crew::making() {
+    bool wanted = started_ && !halted_ && !finished_ && active_clients_ > 0;
+    if (wanted && stopped_) guarded([&] { wanted = worker_.has_backlog(); });
+    return wanted && !halted_;
+}
+
+void Crew::dispatch() {
+    // Duplicates go to other clients' queues, which nothing else would bound.
+    const auto most_unsettled = static_cast<std::int64_t>(clients_.size()) * window_;
+    // Work that needs no reply, or a backlog that is being skipped, must not keep the loop from its sockets.
+    int budget = 4096;
+    while (!listed_.empty() && making() && (group_.duplicates == 1 || unsettled_ < most_unsettled)) {
+        Client& client = *listed_.front();
+        if (has_room(client)) {
+            const Instant now = Clock::now();
+            const auto due = next_due(now);
+            if (!due) break;
+            if (--budget < 0) {
+                redispatch_.soon();
+                break;
+            }
+            if (pacer_ && group_.latency_limit && now - *due > *group_.latency_limit) {
+                books_.skipped(*due);
+                guarded([&] { worker_.skipped(client.id, *due); });
+                use(client);
+            } else {
+                make(client, *due);
+            }
+        }
+        listed_.pop()->listed = false;
+        offer(client);
+    }
+    for (Pipeline* pipeline : to_flush_) pipeline->flush();
+    to_flush_.clear();
+    if (started_ && !finished_ && unsettled_ == 0 && !making()) {
+        finished_ = true;
+        on_finished_();
+    }
+}
+
+std::optional<Instant> Crew::next_due(Instant now) {
+    Instant due = now;
+    if (pacer_) {
+        const auto offset = pacer_->due();
+        if (!offset) return std::nullopt;
+        due = timing_.start + *offset;
+    }
+    if (due > now) {
+        redispatch_.by(due);
+        return std::nullopt;
+    }
+    const bool overdue = timing_.deadline && due >= *timing_.deadline && !stopped_;
+    return overdue && board_.events_outstanding == 0 ? std::nullopt : std::optional(due);
+}
+
+void Crew::make(Client& client, Instant due) {
+    Flight& flight = acquire();
+    const bool made = guarded([&] { flight.make(worker_, client.id, client.made, due, client.state); });
+    const Flight::Record& record = flight.record();
+    if (!made || record.no_more || record.not_yet) {
+        if (record.no_more) retire(client);
+        if (record.not_yet) client.rest.at(Clock::now() + *record.not_yet);
+        release(flight);
+        return;
+    }
+    const std::size_t server = record.server.value_or(static_cast<std::size_t>(client.made + client.id) % links_.size());
+    ++client.made;
+    use(client);
+    // Before the original is placed, since sending it may already run its coroutine further or settle it.
+    if (group_.duplicates > 1) duplicate(flight, client, server);
+    place(client, server, flight);
+}
+
+void Crew::duplicate(Flight& original, const Client& maker, std::size_t server) {
+    std::size_t turn = maker.pipelines.front()->client;
+    for (int copies = 1; copies < group_.duplicates;) {
+        if (group_.transactions && active_clients_ == 0) return;
+        Client& client = clients_[++turn % clients_.size()];
+        if (group_.transactions && client.retired) continue;
+        Flight& copy = acquire();
+        copy.duplicate(original);
+        use(client);
+        place(client, server, copy);
+        ++copies;
+    }
+}
+
+void Crew::place(Client& client, std::size_t server, Flight& flight) {
+    Pipeline& pipeline = *client.pipelines[server];
+    // On a ring, work for a server that is away is refused once a little has gathered, so that the others go on.
+    if (links_.size() > 1 && !responsive(pipeline) && pipeline.load() >= std::max(window_, 16) * group_.duplicates) {
+        shed(flight, server);
+        if (++client.shed_in_a_row >= 64) client.rest.at(Clock::now() + std::chrono::milliseconds{10});
+        return;
+    }
+    client.shed_in_a_row = 0;
+    pipeline.enqueue(flight);
+    pipeline.advance();
+    touch(pipeline);
+}
+
+void Crew::use(Client& client) {
+    if (pacer_) pacer_->advance();
+    if (++client.used == group_.transactions) retire(client);
+}
+
+void Crew::retire(Client& client) {
+    if (!std::exchange(client.retired, true)) --active_clients_;
+}
+
+void Crew::offer(Client& client) {
+    if (client.listed || !has_room(client)) return;
+    client.listed = true;
+    listed_.push(&client);
+}
+
+bool Crew::responsive(const Pipeline& pipeline) const {
+    return (pipeline.connected() || group_.connect_each) && !links_[pipeline.server].stalled();
+}
+
+bool Crew::has_room(const Client& client) const {
+    if (client.retired || client.rest.is_linked()) return false;
+    if (client.pipelines.size() == 1) return client.pipelines.front()->has_room();
+    int load = 0;
+    bool room = false;
+    for (const auto& pipeline : client.pipelines) {
+        if (!responsive(*pipeline)) continue;
+        load += pipeline->load();
+        room = room || pipeline->has_room();
+    }
+    return room && load < window_;
+}
+
+Flight& Crew::acquire() {
+    ++unsettled_;
+    if (spare_flights_.empty()) return flights_.emplace_back(environment_);
+    Flight& flight = *spare_flights_.back();
+    spare_flights_.pop_back();
+    return flight;
+}
+
+void Crew::release(Flight& flight) {
+    --unsettled_;
+    flight.retire();
+    spare_flights_.push_back(&flight);
+}
+
+void Crew::touch(Pipeline& pipeline) {
+    if (!std::exchange(pipeline.awaits_flush, true)) to_flush_.push_back(&pipeline);
+}
+
+} // namespace stampede::load

@@ -1,0 +1,125 @@
+#pragma once
+
+#include "load/books.hpp"
+#include "load/link.hpp"
+#include "load/retry.hpp"
+
+namespace stampede::load {
+
+/// One group's clients on one loop. It asks the worker for transactions whenever one is due and a client has room,
+/// hands each to a pipeline, and settles it or sends it again when a try ends.
+class Crew final : private Pipeline::Owner {
+public:
+    /// `on_connected` is called for each first connection, and `on_finished` once, when nothing is left to do.
+    Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& alarm,
+         const std::function<void()>& on_connected, std::function<void()> on_finished);
+    Crew(const Crew&) = delete;
+    Crew& operator=(const Crew&) = delete;
+    ~Crew();
+
+    void start(const Timing& timing);
+    /// Starts nothing more, apart from the worker's backlog.
+    void stop(Instant now);
+    /// Settles all that is left, as unknown if it was sent.
+    Totals close();
+
+    /// Looks again at every client that is not resting, or at all of them.
+    void reconsider();
+    void wake();
+    void abort_client(int id, const std::string& reason);
+
+    [[nodiscard]] bool main() const { return group_.main; }
+    [[nodiscard]] bool finished() const { return finished_; }
+    [[nodiscard]] std::size_t pipelines() const { return clients_.size() * links_.size(); }
+    measure::Slice take_slice() { return books_.take_slice(); }
+
+private:
+    struct Client {
+        Client(Crew& crew, loop::Alarm& alarm, int number);
+
+        int id;
+        std::int64_t made = 0;
+        /// What counts towards `Options::transactions`: its own, duplicates given to it, and those skipped.
+        std::int64_t used = 0;
+        int shed_in_a_row = 0;
+        bool retired = false;
+        bool listed = false;
+        std::any state;
+        std::vector<std::unique_ptr<Pipeline>> pipelines;
+        /// Scheduled while the client rests.
+        loop::Alarm::Call rest;
+    };
+
+    // Making transactions, in crew.cpp.
+    void dispatch();
+    std::optional<Instant> next_due(Instant now);
+    void make(Client& client, Instant due);
+    void duplicate(Flight& original, const Client& maker, std::size_t server);
+    void place(Client& client, std::size_t server, Flight& flight);
+    void use(Client& client);
+    void retire(Client& client);
+    void offer(Client& client);
+    [[nodiscard]] bool has_room(const Client& client) const;
+    [[nodiscard]] bool responsive(const Pipeline& pipeline) const;
+    bool making();
+    Flight& acquire();
+    void release(Flight& flight);
+    void touch(Pipeline& pipeline);
+
+    // Settling them, in crew_settle.cpp.
+    void sending(int in_flight) override;
+    void ended(Pipeline& pipeline, Flight& flight, Instant now) override;
+    void disconnected(Pipeline& pipeline, const pg::Failure& cause) override;
+    void misbehaved(const std::string& what) override;
+    void served(Pipeline& pipeline) override;
+    void settle(Flight& flight, std::size_t server, Instant now);
+    void hear(Flight& flight, Outcome outcome, Instant now);
+    void shed(Flight& flight, std::size_t server);
+    void shed_waiting(Pipeline& pipeline, bool keep_idempotent);
+
+    /// Runs the scenario's code, from which no exception may reach libuv. False if it threw.
+    template <class F>
+    bool guarded(F call) {
+        try {
+            call();
+            return true;
+        } catch (...) {
+            misbehaved(describe_current_exception());
+            return false;
+        }
+    }
+
+    const GroupPlan& group_;
+    Board& board_;
+    Post& post_;
+    Worker& worker_;
+    std::deque<Link>& links_;
+    std::function<void()> on_finished_;
+    Environment environment_;
+    Books books_;
+    RetryRules rules_;
+    std::optional<Pacer> pacer_;
+    Timing timing_;
+    std::deque<Manner> manners_;
+    std::deque<Client> clients_;
+    /// After the clients, since a coroutine's frame may refer to a client's state.
+    std::deque<Flight> flights_;
+    std::vector<Flight*> spare_flights_;
+    /// Clients that may have room, in turn.
+    loop::Queue<Client*> listed_;
+    std::vector<Pipeline*> to_flush_;
+    loop::Alarm::Call redispatch_;
+    /// The most transactions that one client may have on servers that answer, and that may wait for one that does not.
+    int window_;
+    std::int64_t unsettled_ = 0;
+    std::size_t active_clients_ = 0;
+    std::int64_t hopeless_ = 0;
+    std::optional<Instant> stopped_;
+    bool started_ = false;
+    bool committed_any_ = false;
+    bool halted_ = false;
+    bool closing_ = false;
+    bool finished_ = false;
+};
+
+} // namespace stampede::load

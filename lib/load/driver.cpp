@@ -1,0 +1,100 @@
+#include "load/driver.hpp"
+
+#include <algorithm>
+#include <ctime>
+
+namespace stampede::load {
+namespace {
+
+Duration thread_cpu_time() {
+    timespec time{};
+    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
+    return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
+}
+
+} // namespace
+
+Driver::Driver(const Plan& plan, const std::shared_ptr<loop::Mailbox>& mailbox, std::deque<Post>& posts)
+    : plan_(plan), alarm_(mailbox->loop()), deadline_(alarm_,
+                                                      [this] {
+                                                          if (plan_.board->events_outstanding > 0) return;
+                                                          stop(timing_.deadline.value_or(Clock::now()));
+                                                      }),
+      inspection_(alarm_, [this] { inspect(); }), second_(alarm_, [this] {
+          hand_in_slice();
+          second_.at(timing_.start + std::chrono::seconds{seconds_ + 1});
+      }) {
+    for (std::size_t server = 0; server < plan.servers.size(); ++server) links_.emplace_back(plan, server, mailbox, alarm_);
+    const auto on_connected = [this] {
+        if (--connecting_ == 0) plan_.board->update([](Board::News& news) { ++news.connected; });
+    };
+    for (Post& post : posts) {
+        connecting_ += crews_.emplace_back(plan, post, links_, alarm_, on_connected, [this] { crew_finished(); }).pipelines();
+        group_places_.push_back(post.group);
+    }
+}
+
+void Driver::start(const Timing& timing) {
+    timing_ = timing;
+    cpu_at_start_ = thread_cpu_time();
+    if (timing.deadline) deadline_.at(*timing.deadline);
+    second_.at(timing.start + std::chrono::seconds{1});
+    for (Link& link : links_) link.load_started();
+    for (Crew& crew : crews_) crew.start(timing);
+    inspect();
+}
+
+void Driver::stop(Instant now) {
+    for (Crew& crew : crews_) {
+        // What came due at the last moment still goes out.
+        crew.reconsider();
+        crew.stop(now);
+    }
+}
+
+void Driver::crew_finished() {
+    const bool main_finishes = crews_.front().finished() && !std::exchange(main_finished_, true);
+    const bool drained = std::ranges::all_of(crews_, &Crew::finished);
+    plan_.board->update([&](Board::News& news) {
+        news.finished += main_finishes ? 1 : 0;
+        news.drained += drained ? 1 : 0;
+    });
+}
+
+void Driver::inspect() {
+    const Instant now = Clock::now();
+    for (Link& link : links_) link.inspect(now);
+    // A stalled server frees clients on a ring, and a worker's backlog may have emptied.
+    for (Crew& crew : crews_) crew.reconsider();
+    inspection_.at(now + std::chrono::milliseconds{100});
+}
+
+void Driver::hand_in_slice() {
+    measure::Slice slice = crews_.front().take_slice();
+    for (const Link& link : links_) slice.connections += link.connections();
+    plan_.board->update([&](Board::News& news) {
+        auto& [sum, loops] = news.slices[seconds_];
+        sum.merge(slice);
+        ++loops;
+    });
+    ++seconds_;
+}
+
+LoopTotals Driver::close() {
+    LoopTotals totals;
+    if (cpu_at_start_) totals.cpu = thread_cpu_time() - *cpu_at_start_;
+    totals.wall = Clock::now() - timing_.start;
+    totals.groups.resize(plan_.groups.size());
+    // Once while the connections are still open, and again for what closing them settles.
+    hand_in_slice();
+    --seconds_;
+    for (std::size_t i = 0; i < crews_.size(); ++i) totals.groups[group_places_[i]] = crews_[i].close();
+    hand_in_slice();
+    for (const Link& link : links_) {
+        totals.connections_opened += link.dialer().opened();
+        totals.time_opening += link.dialer().time_opening();
+    }
+    return totals;
+}
+
+} // namespace stampede::load

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "load/crew.hpp"
+
+namespace stampede::load {
+
+/// What one loop did.
+struct LoopTotals {
+    /// By place in the plan; nothing for a group with no client on this loop.
+    std::vector<std::optional<Totals>> groups;
+    /// CPU time, and the time over which it was spent.
+    Duration cpu{};
+    Duration wall{};
+    std::int64_t connections_opened = 0;
+    Duration time_opening{};
+};
+
+/// One loop's share of a run: its links, its crews and their clock. All of it lives on that loop's thread.
+class Driver {
+public:
+    /// Starts to connect, and tells the board when that is done.
+    Driver(const Plan& plan, const std::shared_ptr<loop::Mailbox>& mailbox, std::deque<Post>& posts);
+
+    void start(const Timing& timing);
+    void stop(Instant now);
+    void sever(std::size_t server) { links_[server].sever_all(); }
+    LoopTotals close();
+
+private:
+    void crew_finished();
+    void inspect();
+    void hand_in_slice();
+
+    const Plan& plan_;
+    loop::Alarm alarm_;
+    std::deque<Link> links_;
+    /// The main one first.
+    std::deque<Crew> crews_;
+    std::vector<std::size_t> group_places_;
+    loop::Alarm::Call deadline_;
+    loop::Alarm::Call inspection_;
+    loop::Alarm::Call second_;
+    Timing timing_;
+    std::int64_t seconds_ = 0;
+    std::size_t connecting_ = 0;
+    std::optional<Duration> cpu_at_start_;
+    bool main_finished_ = false;
+};
+
+} // namespace stampede::load

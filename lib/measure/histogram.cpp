@@ -1,0 +1,71 @@
+#include "measure/histogram.hpp"
+
+#include <boost/histogram/axis/regular.hpp>
+
+#include <algorithm>
+#include <cmath>
+
+namespace stampede::measure {
+namespace {
+
+constexpr int bin_count = 2780;
+constexpr double shortest_ms = 1e-4;
+constexpr double longest_ms = 1e8;
+
+const auto& time_axis() {
+    namespace axis = boost::histogram::axis;
+    static const axis::regular<double, axis::transform::log, axis::null_type> bins(bin_count, shortest_ms, longest_ms);
+    return bins;
+}
+
+} // namespace
+
+Reading::Reading(Duration time)
+    : ms(std::max(to_milliseconds(time), 0.0)),
+      bin(static_cast<std::size_t>(std::clamp(time_axis().index(std::max(ms, shortest_ms)), 0, bin_count - 1))) {}
+
+Histogram::Histogram() : bins_(bin_count), lowest_(std::numeric_limits<double>::infinity()) {}
+
+void Histogram::merge(const Histogram& other) {
+    std::ranges::transform(bins_, other.bins_, bins_.begin(), std::plus{});
+    samples_ += other.samples_;
+    sum_ += other.sum_;
+    squares_ += other.squares_;
+    lowest_ = std::min(lowest_, other.lowest_);
+    highest_ = std::max(highest_, other.highest_);
+}
+
+double Histogram::percentile(double share) const {
+    const auto rank = std::max<std::int64_t>(1, std::llround(std::ceil(share * static_cast<double>(samples_) - 1e-6)));
+    if (rank >= samples_) return highest_;
+    int bin = 0;
+    for (std::int64_t seen = bins_[0]; seen < rank;) seen += bins_[++bin];
+    return std::clamp(time_axis().value(bin + 0.5), lowest_, highest_);
+}
+
+Latency Histogram::summary() const {
+    if (samples_ == 0) return {};
+    const auto count = static_cast<double>(samples_);
+    const double mean = sum_ / count;
+    return {.samples = samples_,
+            .p50 = percentile(0.5),
+            .p90 = percentile(0.9),
+            .p99 = percentile(0.99),
+            .p999 = percentile(0.999),
+            .max = highest_,
+            .mean = mean,
+            .deviation = std::sqrt(std::max(squares_ / count - mean * mean, 0.0))};
+}
+
+// Ten points for each further nine, for as far as there are samples to tell them apart.
+std::vector<Percentile> Histogram::curve() const {
+    std::vector<Percentile> points;
+    for (int step = 0; step <= 60; ++step) {
+        const double beyond = std::pow(10, -step / 10.0);
+        if (beyond * static_cast<double>(samples_) < 1) break;
+        points.push_back({1 - beyond, percentile(1 - beyond)});
+    }
+    return points;
+}
+
+} // namespace stampede::measure
