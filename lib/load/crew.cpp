@@ -163,7 +163,8 @@ void Crew::make(Client& client, Instant due) {
         release(flight);
         return;
     }
-    const std::size_t server = record.server.value_or(static_cast<std::size_t>(client.made + client.id) % links_.size());
+    const std::size_t server =
+        record.server.value_or(static_cast<std::size_t>(client.made + client.id) % links_.size());
     ++client.made;
     use(client);
     // Before the original is placed, since sending it may already run its coroutine further or settle it.

@@ -24,12 +24,14 @@ Driver::Driver(const Plan& plan, const std::shared_ptr<loop::Mailbox>& mailbox, 
           hand_in_slice();
           second_.at(timing_.start + std::chrono::seconds{seconds_ + 1});
       }) {
-    for (std::size_t server = 0; server < plan.servers.size(); ++server) links_.emplace_back(plan, server, mailbox, alarm_);
+    for (std::size_t server = 0; server < plan.servers.size(); ++server)
+        links_.emplace_back(plan, server, mailbox, alarm_);
     const auto on_connected = [this] {
         if (--connecting_ == 0) plan_.board->update([](Board::News& news) { ++news.connected; });
     };
     for (Post& post : posts) {
-        connecting_ += crews_.emplace_back(plan, post, links_, alarm_, on_connected, [this] { crew_finished(); }).pipelines();
+        connecting_ +=
+            crews_.emplace_back(plan, post, links_, alarm_, on_connected, [this] { crew_finished(); }).pipelines();
         group_places_.push_back(post.group);
     }
 }

@@ -52,11 +52,11 @@ void Link::inspect(Instant now) {
         if (!silent_since) continue;
         first_silent = std::min(first_silent, *silent_since);
         if (options.statement_timeout == Duration::zero() || now - *silent_since < options.statement_timeout) continue;
-        pipeline->sever({std::string(pg::connection_lost),
-                         fmt::format("no reply within the statement time-out of {:g} s",
-                                     to_seconds(options.statement_timeout)),
-                         {},
-                         true});
+        pipeline->sever(
+            {std::string(pg::connection_lost),
+             fmt::format("no reply within the statement time-out of {:g} s", to_seconds(options.statement_timeout)),
+             {},
+             true});
     }
     stalled_ = std::max(last_heard, first_silent) < now - std::chrono::seconds{1};
 

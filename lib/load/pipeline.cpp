@@ -97,7 +97,8 @@ void Pipeline::cut(const pg::Failure& cause) {
             continue;
         }
         const bool only_sync_owed = attempt.sent_all && attempt.owed == 1;
-        const bool more_commits_sent = attempt.boundaries_owed > 1 || (attempt.boundaries_owed == 1 && attempt.owed > 1);
+        const bool more_commits_sent =
+            attempt.boundaries_owed > 1 || (attempt.boundaries_owed == 1 && attempt.owed > 1);
         attempt.replies.lost(cause, only_sync_owed, more_commits_sent);
         owner_.ended(*this, flight, now);
     }

@@ -15,7 +15,8 @@ std::string new_run_name() {
 
 void create_run_schema(Session& session, const std::string& name) {
     try {
-        session.execute(fmt::format("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS {1}", name, quote_literal(schema_mark)));
+        session.execute(
+            fmt::format("CREATE SCHEMA {0}; COMMENT ON SCHEMA {0} IS {1}", name, quote_literal(schema_mark)));
     } catch (const SqlError& error) {
         if (error.sqlstate() == "25006") {
             throw SqlError(error.sqlstate(), session.description() + " is read-only, so the run cannot make its schema",
@@ -25,14 +26,16 @@ void create_run_schema(Session& session, const std::string& name) {
         const Rows who = session.query("SELECT quote_ident(current_database()), quote_ident(current_user)");
         const auto database = who.get<std::string>(0);
         const auto role = who.get<std::string>(1);
-        throw SqlError(error.sqlstate(),
-                       fmt::format("permission denied: role {} may not create the run's schema in database {}", role, database),
-                       fmt::format("have its owner run: GRANT CREATE ON DATABASE {} TO {}", database, role));
+        throw SqlError(
+            error.sqlstate(),
+            fmt::format("permission denied: role {} may not create the run's schema in database {}", role, database),
+            fmt::format("have its owner run: GRANT CREATE ON DATABASE {} TO {}", database, role));
     }
 }
 
 void drop_run_schema(Session& session, const std::string& name) {
-    session.execute(fmt::format("SET LOCAL lock_timeout = '10s'; DROP SCHEMA IF EXISTS {} CASCADE", quote_identifier(name)));
+    session.execute(
+        fmt::format("SET LOCAL lock_timeout = '10s'; DROP SCHEMA IF EXISTS {} CASCADE", quote_identifier(name)));
 }
 
 } // namespace stampede::load

@@ -73,7 +73,8 @@ Check Workload::check(Run& run) {
     if (!options_.invariant) return {};
     for (std::size_t server = 0; server < run.servers(); ++server) {
         Session& session = run.session(server);
-        if (!options_.invariant(session)) return {Verdict::fail, "the invariant does not hold on " + session.description()};
+        if (!options_.invariant(session))
+            return {Verdict::fail, "the invariant does not hold on " + session.description()};
     }
     return {Verdict::pass, "the invariant holds"};
 }

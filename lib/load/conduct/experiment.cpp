@@ -8,7 +8,7 @@ namespace stampede {
 class Experiment::Impl {
 public:
     Impl(uv_loop_t* loop, Scenario& scenario, Options options, std::function<void()> on_done)
-        : options_(load::completed(std::move(options))), on_done_(std::move(on_done)),
+        : options_(load::completed(std::move(options), scenario)), on_done_(std::move(on_done)),
           mailbox_(std::make_shared<loop::Mailbox>(loop)) {
         // Abandoning this run must not stop others that share the caller's handle.
         options_.stop = options_.stop.child();
@@ -31,7 +31,8 @@ public:
     [[nodiscard]] bool done() const { return done_; }
 
     [[nodiscard]] const Report& report() const {
-        if (!done_) throw Error("the experiment has not ended", "read its report in on_done, or after the loop has run");
+        if (!done_)
+            throw Error("the experiment has not ended", "read its report in on_done, or after the loop has run");
         if (error_) std::rethrow_exception(error_);
         return report_;
     }
@@ -102,6 +103,8 @@ Report run(Scenario& scenario, const Options& options) {
 // NOLINTNEXTLINE(cppcoreguidelines-rvalue-reference-param-not-moved): a temporary lasts until the run has ended.
 Report run(Scenario&& scenario, const Options& options) { return run(scenario, options); }
 
-Report run(Body transaction, const Options& options) { return run(Workload({.transaction = std::move(transaction)}), options); }
+Report run(Body transaction, const Options& options) {
+    return run(Workload({.transaction = std::move(transaction)}), options);
+}
 
 } // namespace stampede

@@ -15,7 +15,8 @@ Totals merged(const std::vector<LoopTotals>& loops, std::size_t group) {
     return sum;
 }
 
-void summarize_main_group(Report& report, const Plan& plan, const std::vector<std::string>& part_names, const Totals& main) {
+void summarize_main_group(Report& report, const Plan& plan, const std::vector<std::string>& part_names,
+                          const Totals& main) {
     const double elapsed_s = report.elapsed_s;
     static_cast<Figures&>(report) = main.meter.figures(report.name, elapsed_s);
     report.latency_ms.curve = main.meter.latency.curve();
@@ -23,12 +24,14 @@ void summarize_main_group(Report& report, const Plan& plan, const std::vector<st
     report.lag_ms = main.lag.summary();
     report.warm_up = measure::with_rate(main.warm_up, report.warm_up_s);
     report.longest_stall_ms = to_milliseconds(main.longest_stall);
-    if (main.sends > 0) report.depth_achieved = static_cast<double>(main.in_flight_sum) / static_cast<double>(main.sends);
+    if (main.sends > 0)
+        report.depth_achieved = static_cast<double>(main.in_flight_sum) / static_cast<double>(main.sends);
     if (main.views.acknowledged != 0 || main.views.unknown != 0) {
         report.views = main.views;
         report.views->per_second = elapsed_s > 0 ? static_cast<double>(main.measured_views) / elapsed_s : 0;
     }
-    for (std::size_t i = 0; i < main.parts.size(); ++i) report.parts.push_back(main.parts[i].figures(part_names[i], elapsed_s));
+    for (std::size_t i = 0; i < main.parts.size(); ++i)
+        report.parts.push_back(main.parts[i].figures(part_names[i], elapsed_s));
     for (std::size_t i = 0; i < main.servers.size(); ++i) {
         report.servers.push_back(main.servers[i].figures(plan.servers[i].name, elapsed_s));
     }
@@ -49,12 +52,13 @@ void summarize_generator(Generator& generator, const std::vector<LoopTotals>& lo
 
 void summarize_outages(Report& report, const Plan& plan, Instant start, Instant end) {
     for (const OpenOutage& outage : plan.board->update([](Board::News& news) { return news.outages; })) {
-        report.outages.push_back({.server = plan.servers[outage.server].name,
-                                  .start_s = to_seconds(outage.start - start),
-                                  .length_ms = to_milliseconds(outage.end.value_or(std::max(end, outage.start)) - outage.start),
-                                  .connections_lost = outage.connections_lost,
-                                  .recovered = outage.end.has_value(),
-                                  .cause = outage.cause});
+        report.outages.push_back(
+            {.server = plan.servers[outage.server].name,
+             .start_s = to_seconds(outage.start - start),
+             .length_ms = to_milliseconds(outage.end.value_or(std::max(end, outage.start)) - outage.start),
+             .connections_lost = outage.connections_lost,
+             .recovered = outage.end.has_value(),
+             .cause = outage.cause});
     }
 }
 

@@ -37,7 +37,8 @@ Check TotalCheck::check() {
     const std::int64_t in_doubt = all.unknown + all.partial;
     std::string detail = fmt::format("the total rose by {}, with {} committed and {} unknown", text::format_count(rise),
                                      text::format_count(all.committed), text::format_count(in_doubt));
-    if (rise < all.committed) return {Verdict::fail, detail + ": " + text::format_count(all.committed - rise) + " lost"};
+    if (rise < all.committed)
+        return {Verdict::fail, detail + ": " + text::format_count(all.committed - rise) + " lost"};
     const std::int64_t excess = rise - all.committed - in_doubt;
     if (excess > 0) return {Verdict::fail, detail + ": " + text::format_count(excess) + " too many"};
     return {Verdict::pass, std::move(detail)};

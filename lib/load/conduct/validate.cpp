@@ -24,7 +24,8 @@ void require_range(std::string_view name, T value, std::type_identity_t<T> least
 }
 
 void require_time(std::string_view name, Duration time, bool may_be_zero) {
-    if ((time > Duration::zero() || (may_be_zero && time == Duration::zero())) && time <= std::chrono::days{366}) return;
+    if ((time > Duration::zero() || (may_be_zero && time == Duration::zero())) && time <= std::chrono::days{366})
+        return;
     throw Error(fmt::format("{} is {:g} s, and must be {} and at most a year", name, to_seconds(time),
                             may_be_zero ? "0 or more" : "above 0"));
 }
@@ -81,18 +82,19 @@ void validate_events(const Options& options) {
         if (!event.action) throw Error(fmt::format("the event \"{}\" has no action", event.name));
         if (!options.duration || event.at <= options.warm_up + *options.duration) continue;
         throw Error(fmt::format("the event \"{}\" at {} would never fire: the load ends at {}", event.name,
-                                text::format_duration(event.at), text::format_duration(options.warm_up + *options.duration)),
+                                text::format_duration(event.at),
+                                text::format_duration(options.warm_up + *options.duration)),
                     "make it earlier, or --duration longer");
     }
 }
 
 } // namespace
 
-Options completed(Options options) {
+Options completed(Options options, const Scenario& scenario) {
     validate_numbers(options);
     validate_combinations(options);
     report::validate_requirements(options.require);
-    options.duration = duration_of(options);
+    if (!scenario.ends_by_itself() || !options.stages.empty()) options.duration = duration_of(options);
     validate_events(options);
     options.threads = std::min(options.threads, options.clients);
     if (!options.seed) options.seed = std::random_device{}();
@@ -105,7 +107,9 @@ Options completed(Options options) {
 }
 
 void validate(const Group& group) {
-    const auto of_group = [&](std::string_view what) { return fmt::format("the {} of group \"{}\"", what, group.name); };
+    const auto of_group = [&](std::string_view what) {
+        return fmt::format("the {} of group \"{}\"", what, group.name);
+    };
     require_range(of_group("number of clients"), group.clients, 1, most_clients);
     require_range(of_group("depth"), group.depth, 1, most_depth);
     require_range(of_group("rate"), group.rate, 0, most_rate);
