@@ -9,6 +9,7 @@
 #include <stampede/formats.hpp>
 #include <stampede/generators.hpp>
 #include <stampede/hash_ring.hpp>
+#include <stampede/leftovers.hpp>
 #include <stampede/local_server.hpp>
 #include <stampede/report.hpp>
 #include <stampede/scenario.hpp>

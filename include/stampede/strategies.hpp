@@ -2,6 +2,7 @@
 
 #include <stampede/counter.hpp>
 #include <stampede/identities.hpp>
+#include <stampede/sweep.hpp>
 
 // The built-in ways to count views. The SQL of each is in sql/strategies/.
 namespace stampede {
@@ -94,5 +95,7 @@ std::vector<StrategyInfo> strategies();
 std::vector<std::string> strategy_names();
 /// Throws `Error` for another name, or for bad options.
 std::unique_ptr<Counter> make_strategy(std::string_view name, const CounterOptions& options = {});
+/// The same for `sweep`, which can then also vary `shards` and `batch`.
+Trial strategy_trial(const std::string& name, const CounterOptions& options = {});
 
 } // namespace stampede

@@ -65,6 +65,8 @@ Keywords parse_dsn(const std::string& dsn) {
     return keywords;
 }
 
+Keywords default_keywords() { return keywords_of(PQconndefaults()); }
+
 Target::Target(const std::string& dsn, const SessionOptions& options) : keywords_(parse_dsn(dsn)) {
     keywords_["application_name"] = options.application_name;
     if (options.primary) keywords_["target_session_attrs"] = "primary";

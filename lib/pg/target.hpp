@@ -13,6 +13,8 @@ using Keywords = std::map<std::string, std::string>;
 /// What a connection string sets; a bare word is a database's name, as in psql.
 /// Throws `Error` if it is malformed, without quoting it, since it may hold a password.
 Keywords parse_dsn(const std::string& dsn);
+/// What libpq takes from its environment variables and its own defaults where a connection string is silent.
+Keywords default_keywords();
 
 /// Where and how to connect.
 class Target {

@@ -1,16 +1,15 @@
 #include "process/postgres_programs.hpp"
 
+#include "pg/target.hpp"
 #include "process/spawn.hpp"
 
 #include <stampede/error.hpp>
 
 #include <glob.h>
-#include <libpq-fe.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <iomanip>
-#include <memory>
 #include <sstream>
 
 namespace stampede::process {
@@ -62,22 +61,17 @@ std::string postgres_program(const std::string& name) {
 }
 
 Command client_command(const std::string& program, const std::string& dsn, const std::vector<std::string>& arguments) {
-    const std::unique_ptr<PQconninfoOption, decltype(&PQconninfoFree)> options(PQconninfoParse(dsn.c_str(), nullptr),
-                                                                               PQconninfoFree);
-    // libpq's own message could quote the password.
-    if (!options) throw Error("the connection string is malformed", "write postgresql://user@host:5432/database");
     Command command{.argv = {program}};
     command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
     std::ostringstream rest;
-    for (const auto* option = options.get(); option->keyword != nullptr; ++option) {
-        if (option->val == nullptr) continue;
-        if (*option->dispchar != '*') {
-            rest << option->keyword << '=' << std::quoted(option->val, '\'') << ' ';
-        } else if (option->envvar != nullptr) {
-            command.environment[option->envvar] = option->val;
-        } else {
-            throw Error(std::string(option->keyword) + " cannot be handed to " + program + " safely",
+    for (const auto& [keyword, value] : pg::parse_dsn(dsn)) {
+        if (keyword == "password") {
+            command.environment["PGPASSWORD"] = value;
+        } else if (keyword == "sslpassword" || keyword.ends_with("_secret") || keyword.ends_with("_key")) {
+            throw Error(keyword + " cannot be handed to " + program + " safely",
                         "put it in a connection service file, and name that with service=");
+        } else {
+            rest << keyword << '=' << std::quoted(value, '\'') << ' ';
         }
     }
     command.argv.push_back(rest.str());

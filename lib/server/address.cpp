@@ -1,9 +1,8 @@
 #include "server/address.hpp"
 
-#include <stampede/error.hpp>
+#include "pg/target.hpp"
 
 #include <arpa/inet.h>
-#include <libpq-fe.h>
 #include <strings.h>
 
 #include <sstream>
@@ -20,21 +19,7 @@ bool on_this_machine(const std::string& host) {
 
 } // namespace
 
-Address::Address(const std::string& dsn, const std::string& origin) {
-    const auto add = [&](PQconninfoOption* options) {
-        for (const auto* option = options; option != nullptr && option->keyword != nullptr; ++option) {
-            if (option->val != nullptr) values_.emplace(option->keyword, option->val);
-        }
-        PQconninfoFree(options);
-    };
-    auto* given = PQconninfoParse(dsn.c_str(), nullptr);
-    if (given == nullptr) {
-        throw Error(origin + " is not a connection string",
-                    "write postgresql://user:password@host:5432/database, or host=… port=… user=… dbname=…");
-    }
-    add(given);
-    add(PQconndefaults());
-}
+Address::Address(const std::string& dsn) : values_(pg::parse_dsn(dsn)) { values_.merge(pg::default_keywords()); }
 
 std::string Address::value(const std::string& keyword, const std::string& otherwise) const {
     const auto found = values_.find(keyword);

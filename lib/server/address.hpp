@@ -8,8 +8,8 @@ namespace stampede::server {
 /// Where a connection string leads, once libpq's environment variables fill its gaps. Nothing is looked up.
 class Address {
 public:
-    /// Throws `Error`, naming `origin`, if the string is malformed.
-    Address(const std::string& dsn, const std::string& origin);
+    /// Throws `Error` if the string is malformed.
+    explicit Address(const std::string& dsn);
 
     /// `user@host:port/database`.
     [[nodiscard]] std::string description() const;

@@ -12,11 +12,11 @@ namespace stampede {
 Database::Database(const DatabaseOptions& options) : dsn_(options.dsn) {
     if (!dsn_.empty()) {
         for (const auto& given : dsn_) {
-            description_ += (description_.empty() ? "" : ", ") + server::Address(given.dsn, "--dsn").description();
+            description_ += (description_.empty() ? "" : ", ") + server::Address(given.dsn).description();
         }
         description_ += ", from --dsn";
     } else if (const auto url = process::environment_value("DATABASE_URL"); !url.empty()) {
-        const server::Address address(url, "DATABASE_URL");
+        const server::Address address(url);
         const bool allowed = address.local(process::environment_value("STAMPEDE_TRUSTED_HOST")) ||
                              (options.confirm && options.confirm(address.description()));
         if (!allowed) {

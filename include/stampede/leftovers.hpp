@@ -1,0 +1,21 @@
+#pragma once
+
+#include <stampede/session.hpp>
+
+namespace stampede {
+
+/// A schema that a run made and marked, and that no live run holds: it was kept, or its run was killed.
+struct Leftover {
+    std::string schema{};
+    std::string owner{};
+    /// Objects elsewhere that depend on it, such as a user's view of one of its tables.
+    std::vector<std::string> dependents{};
+};
+
+/// Those in the session's database, in order of name.
+std::vector<Leftover> find_leftovers(Session& session);
+
+/// Drops one, with all that is in it. Throws `Error`, and drops nothing, if it is no leftover or has dependents.
+void drop_leftover(Session& session, const std::string& schema);
+
+} // namespace stampede
