@@ -36,6 +36,8 @@ REGISTER_REPORTER("skips", 0, SkipReporter);
 void stampede::test::mark_skipped(const std::string& reason) { reason_to_skip = reason; }
 
 int main(int argc, char** argv) {
+    // Property tests draw the same cases every time, unless RC_PARAMS says otherwise.
+    setenv("RC_PARAMS", "seed=1", 0);
     doctest::Context context;
     context.addFilter("reporters", "skips");
     context.applyCommandLine(argc, argv);

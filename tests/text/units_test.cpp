@@ -61,12 +61,12 @@ TEST_CASE("any text is a quantity in range or an Error") {
     for (int turn = 0; turn < 3000; ++turn) {
         std::string written(1 + random() % (turn % 10 == 0 ? 40 : 6), ' ');
         for (char& letter : written) letter = letters[random() % letters.size()];
-        for (const std::function<bool()>& in_range :
-             std::initializer_list<std::function<bool()>>{[&] { return text::parse_count(written, "x") >= 0; },
-                                                          [&] { return text::parse_number(written, "x") <= 1e15; },
-                                                          [&] { return text::parse_duration(written, "x") >= 0s; }}) {
-            accepted += test::error_of([&] { REQUIRE(in_range()); }).empty() ? 1 : 0;
-        }
+        bool in_range = true;
+        const auto attempt = [&](const auto& parse) { accepted += test::error_of(parse).empty() ? 1 : 0; };
+        attempt([&] { in_range &= text::parse_count(written, "x") >= 0; });
+        attempt([&] { in_range &= text::parse_number(written, "x") <= 1e15; });
+        attempt([&] { in_range &= text::parse_duration(written, "x") >= 0s; });
+        REQUIRE_MESSAGE(in_range, written);
     }
     CHECK(accepted > 100);
 }
