@@ -2,6 +2,10 @@
 function(stampede_warnings target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion
                          $<$<BOOL:${STAMPEDE_WERROR}>:-Werror> -fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+  # When optimising, g++ 12 sees overlapping copies inside std::string where there are none (GCC bug 105329).
+  if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 13)
+    target_compile_options(${target} PRIVATE -Wno-restrict)
+  endif()
 endfunction()
 
 # Adds every .cpp under a folder. Each subfolder compiles as one unit, since most of the time goes on headers:
