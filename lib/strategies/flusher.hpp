@@ -6,7 +6,7 @@
 
 namespace stampede {
 
-/// Sends the buffer's flushes. Each client has one in flight, and keeps it until it has committed.
+/// Sends the buffer's flushes. Each client is one producer for each server, which keeps a flush until it commits.
 class Buffered::Flusher : public Worker {
 public:
     Flusher(Buffered& counter, WorkerContext& context);
@@ -18,25 +18,36 @@ public:
     void stopping() override;
 
 private:
-    struct Client {
+    struct Producer {
         enum class State : std::uint8_t { idle, in_flight, to_resend, retired };
 
         State state = State::idle;
-        /// It was asked for more while in flight, and must be woken.
-        bool waiting = false;
         int failures = 0;
-        Instant resend_at;
+        /// When it was sent, or may be sent again.
+        Instant time;
         Batcher batcher;
         Batch batch;
     };
 
-    /// Readies `client.batch`, or tells `tx` why there is none.
-    bool ready(Tx& tx, Client& client);
+    struct Client {
+        std::vector<Producer> producers;
+        /// It waits for one of its own flushes to end.
+        bool waiting = false;
+    };
+
+    /// One of the client's producers that has a flush to send, if any has.
+    Producer* ready(Client& client, int id, Instant now);
+    /// Whether to take more from the buffer for this client.
+    [[nodiscard]] bool wants_more(const Client& client, Instant now) const;
+    /// Whether this client has more to do with what has been taken.
+    [[nodiscard]] bool busy(const Client& client) const;
 
     Buffered* counter_;
     std::shared_ptr<Feed> feed_;
     WorkerContext* context_;
     std::map<int, Client> clients_;
+    /// For each server: views by key that were taken from the buffer, and wait for a producer.
+    std::vector<std::map<std::int64_t, std::int64_t>> taken_;
 };
 
 } // namespace stampede

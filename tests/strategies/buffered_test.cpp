@@ -1,0 +1,88 @@
+#include "support/support.hpp"
+
+#include <stampede/stampede.hpp>
+
+#include <future>
+
+using namespace stampede;
+using namespace std::chrono_literals;
+using test::contains;
+
+namespace {
+
+/// A buffered counter with one more statement in its set-up.
+class AlteredBuffered : public Buffered {
+public:
+    AlteredBuffered(ViewSource source, std::string change)
+        : Buffered({.flush_size = 100}, std::move(source)), change_(std::move(change)) {}
+
+    void set_up(Run& run) override {
+        Buffered::set_up(run);
+        run.session().execute("SET LOCAL search_path = " + run.schema() + ";" + change_);
+    }
+
+private:
+    std::string change_;
+};
+
+void add_a_thousand(ViewBuffer& views) {
+    for (int i = 0; i < 1000; ++i) views.add(1);
+}
+
+} // namespace
+
+TEST_CASE("views from the caller's own thread are flushed by age, and acknowledged once stored") {
+    const CounterOptions options{.keys = 5, .flush_age = 5ms};
+    ViewBuffer views{options};
+    Buffered counter{options, views};
+    for (const int key : {2, 5, 2}) views.add(key);
+    CHECK(views.acknowledged() == 0);
+
+    auto report = std::async(std::launch::async, [&] { return run(counter, {.dsn = test::server().dsn(), .clients = 3}); });
+    CHECK(test::eventually([&] { return views.acknowledged() == 3; }));
+    for (int i = 0; i < 1'000'000; ++i) views.add(1 + i % 5);
+    views.close();
+
+    const Report result = report.get();
+    CHECK(result.verdict == Verdict::pass);
+    CHECK(result.views->recorded == 1'000'003);
+    CHECK(views.acknowledged() == 1'000'003);
+}
+
+TEST_CASE("when the duration ends, what was added is still stored") {
+    std::int64_t added = 0;
+    Buffered counter{{.flush_size = 1000}, [&](ViewBuffer& views) {
+                         while (views.add(1)) ++added;
+                     }};
+    const Report report = run(counter, {.dsn = test::server().dsn(), .clients = 2, .depth = 8, .duration = 100ms});
+    CHECK(report.verdict == Verdict::pass);
+    CHECK(report.views->recorded == added);
+}
+
+TEST_CASE("a flush that fails is kept, and sent again") {
+    AlteredBuffered counter{add_a_thousand, R"(
+        CREATE SEQUENCE tries;
+        ALTER TABLE video_counters ADD CHECK (nextval('tries') NOT IN (3, 4, 9)))"};
+    const Report report = run(counter, {.dsn = test::server().dsn(), .clients = 2});
+    CHECK(report.transactions.failed == 3);
+    CHECK(report.verdict == Verdict::pass);
+    CHECK(report.views->recorded == 1000);
+}
+
+TEST_CASE("a source that throws cuts the run short, and its views so far are stored") {
+    Buffered counter{{}, [](ViewBuffer& views) {
+                         add_a_thousand(views);
+                         views.add(2);
+                     }};
+    const Report report = run(counter, {.dsn = test::server().dsn(), .clients = 1});
+    CHECK(contains(report.cut_short, "key 2 is outside"));
+    CHECK(report.views->recorded == 1000);
+}
+
+TEST_CASE("a run that cannot start releases its source") {
+    AlteredBuffered counter{[](ViewBuffer& views) {
+                                while (views.add(1)) {}
+                            },
+                            "SELECT 1 / 0"};
+    CHECK(contains(test::error_of([&] { run(counter, {.dsn = test::server().dsn()}); }), "division by zero"));
+}
