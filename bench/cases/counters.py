@@ -43,7 +43,9 @@ def strategies(bench: Bench) -> None:
     for title, keys in KEYS:
         for load in LOADS:
             bench.server.sql("CHECKPOINT")
-            measure = bench.stampede("run", *load, *keys, "--readers", 1, "--read-rate", 20, "--duration", bench.seconds)
+            measure = bench.stampede(
+                "run", *load, *keys, "--readers", 1, "--read-rate", 20, "--duration", bench.seconds
+            )
             work = f"{' '.join(map(str, load))}, {title}: views"
             bench.row(work, measure.views_per_second, "/s", detail=describe(measure))
 
@@ -53,7 +55,9 @@ def billion(bench: Bench) -> None:
     script = bench.script("hot.sql", "UPDATE video_counters SET views = views + 1 WHERE video_id = 1;")
     common = ["-n", "-M", "prepared", "-T", bench.seconds, "-f", script]
     rates = {
-        clients: max(bench.pgbench(*common, "-c", clients, "-j", min(threads, clients)).per_second for threads in (1, 2))
+        clients: max(
+            bench.pgbench(*common, "-c", clients, "-j", min(threads, clients)).per_second for threads in (1, 2)
+        )
         for clients in (32, 1)
     }
     bench.server.sql("DROP TABLE video_counters")
@@ -74,7 +78,9 @@ def large_check(bench: Bench) -> None:
 
     small, large = most_memory(1_000_000), most_memory(10_000_000)
     detail = f"{figure(large)} MB for the whole program, against {figure(small)} MB"
-    bench.row("10M ledger events, loaded and checked: memory beyond 1M's", large - small, " MB", at_most=3, detail=detail)
+    bench.row(
+        "10M ledger events, loaded and checked: memory beyond 1M's", large - small, " MB", at_most=3, detail=detail
+    )
 
 
 def run(bench: Bench) -> None:

@@ -38,7 +38,8 @@ TEST_CASE("views from the caller's own thread are flushed by age, and acknowledg
     for (const int key : {2, 5, 2}) views.add(key);
     CHECK(views.acknowledged() == 0);
 
-    auto report = std::async(std::launch::async, [&] { return run(counter, {.dsn = test::server().dsn(), .clients = 3}); });
+    auto report =
+        std::async(std::launch::async, [&] { return run(counter, {.dsn = test::server().dsn(), .clients = 3}); });
     CHECK(test::eventually([&] { return views.acknowledged() == 3; }));
     for (int i = 0; i < 1'000'000; ++i) views.add(1 + i % 5);
     views.close();
@@ -81,7 +82,8 @@ TEST_CASE("a source that throws cuts the run short, and its views so far are sto
 
 TEST_CASE("a run that cannot start releases its source") {
     AlteredBuffered counter{[](ViewBuffer& views) {
-                                while (views.add(1)) {}
+                                while (views.add(1)) {
+                                }
                             },
                             "SELECT 1 / 0"};
     CHECK(contains(test::error_of([&] { run(counter, {.dsn = test::server().dsn()}); }), "division by zero"));

@@ -102,7 +102,8 @@ TEST_CASE("a counter column moves into each strategy under load, and no view is 
     for (const auto& [name, writes] : five_views) {
         CAPTURE(name);
         const std::string drift = R"(SELECT string_agg(concat(id, ':', views - coalesce("View Count", 0)), ',')
-            FROM videos FULL JOIN "My )" + name + R"(".view_counts ON id = video_id
+            FROM videos FULL JOIN "My )" +
+                                  name + R"(".view_counts ON id = video_id
             WHERE views IS DISTINCT FROM coalesce("View Count", 0))";
         CHECK(test::psql_value(dsn, drift).empty());
         CHECK(use_recipe(dsn, name, writes).status == 0);

@@ -39,7 +39,8 @@ TEST_CASE("each sound strategy stores exactly the events asked for") {
             CAPTURE(name);
             CAPTURE(batch);
             const std::int64_t events = batch == 1 ? 300 : 5000;
-            const auto counter = make_strategy(name, {.keys = 40, .zipf = 0.99, .batch = batch, .shards = 2, .events = events});
+            const auto counter =
+                make_strategy(name, {.keys = 40, .zipf = 0.99, .batch = batch, .shards = 2, .events = events});
             const Report report =
                 run(*counter, {.dsn = test::server().dsn(), .clients = 6, .threads = 2, .depth = 4, .keep = true});
             CHECK(report.name == name);

@@ -52,11 +52,13 @@ TEST_CASE("a buffer flushes by size, by age and on closing") {
 
 TEST_CASE("a full buffer pushes back until it is emptied or closed") {
     ViewBuffer views{{.flush_size = 2}};
-    while (views.try_add(1)) {}
+    while (views.try_add(1)) {
+    }
     CHECK(views.added() == 4);
 
     auto adding = std::async(std::launch::async, [&] {
-        while (views.add(1)) {}
+        while (views.add(1)) {
+        }
     });
     CHECK(flush_at(views, 0ms) == Merged{{1, 2}});
     CHECK(test::eventually([&] { return views.added() == 6; }));
