@@ -9,6 +9,7 @@
 \set schema counters
 \endif
 CREATE SCHEMA IF NOT EXISTS :"schema";
+SELECT to_regclass(format('%I.view_queue', :'schema')) IS NULL AS is_new \gset
 
 -- name: schema
 CREATE TABLE IF NOT EXISTS :"schema".video_counters (
@@ -23,7 +24,9 @@ CREATE TABLE IF NOT EXISTS :"schema".view_queue (
     queued_at timestamptz NOT NULL DEFAULT now()
 ) WITH (autovacuum_vacuum_scale_factor = 0, autovacuum_vacuum_threshold = 10000, vacuum_truncate = false);
 -- Without a key or this, a publication of all tables would forbid the fold's DELETE.
+\if :is_new
 ALTER TABLE :"schema".view_queue REPLICA IDENTITY FULL;
+\endif
 
 -- name: totals
 CREATE OR REPLACE VIEW :"schema".view_counts AS
