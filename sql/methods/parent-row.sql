@@ -24,4 +24,4 @@ SELECT video_id, views FROM :schema.video_counters;
 
 -- name: meters
 -- Each MultiXact is written to disk, and has to be frozen by a vacuum before their 32-bit ids wrap round.
-SELECT 'MultiXacts', mxid_age(datminmxid) FROM pg_database WHERE datname = current_database();
+SELECT 'MultiXacts', mxid_age('1');

@@ -34,9 +34,14 @@ SELECT (SELECT coalesce(sum(pg_total_relation_size(oid)), 0) FROM pg_class
         WHERE indrelid = :'table'::regclass AND NOT indisprimary);
 
 -- name: change-oldest
--- What the writers never do: change old rows, several in a statement, and roll back.
+-- What the writers never do: change old rows, and several in a statement.
 UPDATE :table SET video_id = video_id % 16 + 1 WHERE id <= :oldest / 2;
 DELETE FROM :table WHERE id > :oldest / 2 AND id <= :oldest;
+
+-- name: roll-back
 BEGIN;
 INSERT INTO :table (video_id, viewer_id, country, city, viewed_at, payload) VALUES (1, 1, 0, 1, now(), '');
 ROLLBACK;
+
+-- name: newest-id
+SELECT coalesce(max(id), 0) FROM :table;

@@ -1,0 +1,105 @@
+#include "commands.hpp"
+#include "database_options.hpp"
+#include "load_options.hpp"
+#include "output.hpp"
+
+#include <stampede/counting.hpp>
+
+#include <fmt/core.h>
+
+#include <sstream>
+
+namespace stampede::cli {
+namespace {
+
+const std::set<std::string> count_load_options{"clients", "threads", "depth",          "duration",        "warm-up",
+                                               "rate",    "seed",    "require",        "keep",            "max-tries",
+                                               "drain",   "session-pooler", "connect-timeout", "statement-timeout"};
+
+void add_count_options(Parser& parser, CountOptions& options) {
+    parser.section("Generated table");
+    parser.option("rows", "N[,N...]", "its size, or several (1M)", [&](const std::string& value, const auto& what) {
+        options.rows.clear();
+        std::istringstream sizes(value + ",");
+        for (std::string size; std::getline(sizes, size, ',');) {
+            options.rows.push_back(text::parse_count(size, what, 1, 1'000'000'000));
+        }
+    });
+    parser.count("width", options.width, 0, 8000, "bytes of text in a row");
+    parser.count("batch", options.batch, 1, 1000, "rows in each write");
+    parser.count("readers", options.readers, 1, 1000, "connections that read the count");
+    parser.duration("read-pause", options.read_pause, {}, "a reader's pause after each read");
+}
+
+void add_table_options(Parser& parser, TableCountOptions& options) {
+    parser.section("Your own table");
+    parser.text("table", "NAME", options.table, "run the read-only methods on it, and create nothing");
+    parser.text("where", "SQL", options.where, "count the rows that meet this condition");
+    parser.text("distinct", "COLUMN", options.distinct, "count this column's values too");
+    parser.duration("timeout", options.timeout, std::chrono::milliseconds{1}, "for each statement");
+}
+
+void refuse_misplaced_options(const Parser& parser) {
+    std::set<std::string> misplaced{"where", "distinct", "timeout"};
+    if (parser.given("table")) {
+        misplaced = count_load_options;
+        misplaced.insert({"rows", "width", "batch", "readers", "read-pause"});
+    }
+    for (const std::string& name : misplaced) {
+        if (!parser.given(name)) continue;
+        if (parser.given("table")) throw Error("--" + name + " does not apply to your own table", "leave it out");
+        throw Error("--" + name + " applies only to your own table", "add --table NAME");
+    }
+}
+
+} // namespace
+
+int count_command(const Invocation& invocation) {
+    Parser parser({"count",
+                   "[METHOD...]",
+                   "Measures ways to count rows side by side, beside writers, and checks those that claim to be exact.",
+                   {"stampede count", "stampede count parallel slot-trigger reltuples --rows 1M,10M",
+                    "stampede count --dsn \"$DSN\" --table orders --where \"status = 'open'\" --distinct customer_id"}});
+    std::vector<std::string> files;
+    bool list = false;
+    parser.section("Methods");
+    parser.texts("method", "FILE", files, "a method of your own; repeatable");
+    parser.flag("list", list, "list the built-in methods");
+    CountOptions generated;
+    add_count_options(parser, generated);
+    TableCountOptions own{.stop = invocation.stop};
+    add_table_options(parser, own);
+    Options load{.clients = 8, .duration = default_count_duration, .stop = invocation.stop};
+    add_load_options(parser, load, count_load_options);
+    DatabaseChoice choice(parser);
+    choice.options.server = count_server_options();
+    Output output(parser);
+    const std::vector<std::string> names = parser.parse(invocation.arguments);
+    refuse_misplaced_options(parser);
+
+    if (list) {
+        for (const CountMethod& method : CountMethod::all()) {
+            output.text() << fmt::format("{:20}{:10}{}\n", method.name(), to_string(method.kind()), method.summary());
+        }
+        return 0;
+    }
+    for (const std::string& name : names) generated.methods.emplace_back(harmless(name));
+    for (const std::string& file : files) {
+        output.protect(file);
+        generated.methods.push_back(CountMethod::read(file));
+    }
+    own.methods = generated.methods;
+    own.on_step = generated.on_step = [&](const auto& name, auto done) { output.step(name, done); };
+    load.on_progress = output.progress();
+
+    Database database = choice.open(invocation.stop, output.text());
+    load.dsn = database.dsn();
+    if (!parser.given("table")) return output.finish(count_rows(generated, load));
+    if (load.dsn.size() > 1 || !database.local_servers().empty()) {
+        throw Error("--table needs the one database that has the table", "give --dsn once, or set DATABASE_URL");
+    }
+    own.dsn = load.dsn.front().dsn;
+    return output.finish(count_table(own));
+}
+
+} // namespace stampede::cli
