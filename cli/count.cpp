@@ -12,9 +12,9 @@
 namespace stampede::cli {
 namespace {
 
-const std::set<std::string> count_load_options{"clients", "threads", "depth",          "duration",        "warm-up",
-                                               "rate",    "seed",    "require",        "keep",            "max-tries",
-                                               "drain",   "session-pooler", "connect-timeout", "statement-timeout"};
+const std::set<std::string> count_load_options{
+    "clients",   "threads", "depth",          "duration",        "warm-up",          "rate", "seed", "require", "keep",
+    "max-tries", "drain",   "session-pooler", "connect-timeout", "statement-timeout"};
 
 void add_count_options(Parser& parser, CountOptions& options) {
     parser.section("Generated table");
@@ -55,11 +55,12 @@ void refuse_misplaced_options(const Parser& parser) {
 } // namespace
 
 int count_command(const Invocation& invocation) {
-    Parser parser({"count",
-                   "[METHOD...]",
-                   "Measures ways to count rows side by side, beside writers, and checks those that claim to be exact.",
-                   {"stampede count", "stampede count parallel slot-trigger reltuples --rows 1M,10M",
-                    "stampede count --dsn \"$DSN\" --table orders --where \"status = 'open'\" --distinct customer_id"}});
+    Parser parser(
+        {"count",
+         "[METHOD...]",
+         "Measures ways to count rows side by side, beside writers, and checks those that claim to be exact.",
+         {"stampede count", "stampede count parallel slot-trigger reltuples --rows 1M,10M",
+          "stampede count --dsn \"$DSN\" --table orders --where \"status = 'open'\" --distinct customer_id"}});
     std::vector<std::string> files;
     bool list = false;
     parser.section("Methods");

@@ -5,6 +5,7 @@
 #include <map>
 #include <memory>
 #include <string>
+#include <vector>
 
 namespace stampede {
 
@@ -13,6 +14,8 @@ class LocalServer;
 struct LocalServerOptions {
     /// Lines for postgresql.conf, over the defaults.
     std::map<std::string, std::string> settings{};
+    /// Extensions to add to `shared_preload_libraries`, in order. Those that are not installed are left out.
+    std::vector<std::string> preload{};
     /// The folder with `initdb` and `postgres`. The default is `STAMPEDE_PG_BIN`, else the newest one installed.
     std::string bin_dir{};
     /// Makes a streaming standby of this server, with its settings and password. `SELECT pg_promote()` promotes it.

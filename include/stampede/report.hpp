@@ -198,8 +198,11 @@ struct Count {
     std::optional<double> staleness_ms{};
     /// The write rate with it installed, over that of the bare table.
     std::optional<double> write_share{};
-    /// Storage beyond the bare table.
+    /// That of the bare table.
+    std::optional<double> bare_per_second{};
+    /// Storage beyond the bare table, and the time that it took to install.
     std::optional<std::int64_t> extra_bytes{};
+    std::optional<double> set_up_ms{};
     /// Why it was not run, and what to install; empty if it ran.
     std::string skipped{};
 

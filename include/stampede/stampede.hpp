@@ -3,6 +3,7 @@
 // The whole public API. One include a line, in order.
 #include <stampede/buffered.hpp>
 #include <stampede/compare.hpp>
+#include <stampede/counting.hpp>
 #include <stampede/database.hpp>
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>

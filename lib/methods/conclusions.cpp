@@ -71,8 +71,7 @@ void conclude(Results& results) {
     Counts remaining = sound_counts(results);
     while (!remaining.empty()) {
         const Count first = remaining.front();
-        results.conclusions.push_back(fmt::format(
-            "Best for {}{}:", first.question, first.rows > 0 ? ", in " + report::counted(first.rows, "row") : ""));
+        const std::string size = first.rows > 0 ? ", at " + report::counted(first.rows, "row") : "";
         for (const auto& [kind, answer] : {std::pair{CountKind::exact, "exact"},
                                            {CountKind::lagging, "nearly fresh"},
                                            {CountKind::estimate, "approximate"}}) {
@@ -81,8 +80,8 @@ void conclude(Results& results) {
                 if (count.question == first.question && count.kind == kind) rivals.push_back(count);
             }
             if (rivals.empty()) continue;
-            results.conclusions.push_back(
-                fmt::format("  {}: {}", answer, case_for(best_of(rivals, kind), std::ssize(rivals) - 1)));
+            results.conclusions.push_back(fmt::format("Best {} count of {}{}: {}.", answer, first.question, size,
+                                                      case_for(best_of(rivals, kind), std::ssize(rivals) - 1)));
         }
         std::erase_if(remaining, [&](const Count& count) { return count.question == first.question; });
     }

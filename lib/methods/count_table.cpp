@@ -47,7 +47,8 @@ public:
         } catch (const Error& error) {
             const auto* refusal = dynamic_cast<const SqlError*>(&error);
             if (refusal != nullptr && timed_out(*refusal)) {
-                const std::string late = fmt::format("took over {}; raise --timeout", text::format_duration(options_.timeout));
+                const std::string late =
+                    fmt::format("took over {}; raise --timeout", text::format_duration(options_.timeout));
                 if (count.value) report.notes.push_back("a later read " + late);
                 if (!count.value) count.skipped = "it " + late;
             } else {
@@ -102,7 +103,8 @@ private:
             report.notes.emplace_back("the true count took too long, so the error is unknown; raise --timeout");
         } else if (exact) {
             report.verdict = answer.difference.empty() ? Verdict::pass : Verdict::fail;
-            report.verdict_detail = answer.difference.empty() ? "equal to the truth in one snapshot" : answer.difference;
+            report.verdict_detail =
+                answer.difference.empty() ? "equal to the truth in one snapshot" : answer.difference;
         }
     }
 

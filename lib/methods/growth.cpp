@@ -18,8 +18,8 @@ void Growth::add(std::int64_t change, Instant when) {
 }
 
 Duration Growth::age_of(double answer, Instant when) const {
-    const auto passed =
-        std::ranges::partition_point(marks_, [&](const Mark& mark) { return static_cast<double>(mark.rows) <= answer; });
+    const auto passed = std::ranges::partition_point(
+        marks_, [&](const Mark& mark) { return static_cast<double>(mark.rows) <= answer; });
     return passed == marks_.end() ? Duration{} : std::max(when - passed->when, Duration{});
 }
 

@@ -36,8 +36,9 @@ double number_in(const Rows& rows, int column, const std::string& what) {
     const bool one_row = rows.size() == 1 && column < rows.columns();
     const auto number = one_row ? rows.get<std::optional<double>>(column) : std::nullopt;
     if (number && std::abs(*number) < 9e18) return *number;
-    throw Error(fmt::format("{} returned {}", what, one_row ? "NULL or no finite number" : report::counted(rows.size(), "row")),
-                "make it return one row with the count first, and 0 where there is nothing to count");
+    throw Error(
+        fmt::format("{} returned {}", what, one_row ? "NULL or no finite number" : report::counted(rows.size(), "row")),
+        "make it return one row with the count first, and 0 where there is nothing to count");
 }
 
 } // namespace

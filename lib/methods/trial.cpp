@@ -100,7 +100,8 @@ private:
         if (!traffic.trouble().empty()) throw Error(traffic.trouble());
 
         for (const auto& [name, level] : meters()) {
-            report_.metrics.push_back({name, (level - levels[name]) / static_cast<double>(traffic.writes()), "a write"});
+            report_.metrics.push_back(
+                {name, (level - levels[name]) / static_cast<double>(traffic.writes()), "a write"});
         }
         const Rows elsewhere = method_.run(session_, "storage", variables_);
         count_.extra_bytes = table_.bookkeeping("extra-bytes").get<std::int64_t>(0) +

@@ -38,6 +38,30 @@ std::vector<Cell> count_row(const Report& run, const Count& count) {
             {"verdict", run.verdict == Verdict::unchecked ? "" : to_string(run.verdict), false}};
 }
 
+// How each method's read grows with the table. It has no rows unless there are several sizes.
+Table growth_table(const Results& results) {
+    std::vector<std::string> methods;
+    std::map<std::int64_t, std::map<std::string, double>> times;
+    for (const Report& run : results.runs) {
+        if (!run.count || run.count->reads == 0 || run.count->rows == 0) continue;
+        if (std::ranges::find(methods, run.name) == methods.end()) methods.push_back(run.name);
+        times[run.count->rows][run.name] = run.count->read_p50_ms;
+    }
+    Table table{.title = "read p50 as the table grows"};
+    if (times.size() < 2) return table;
+    for (const std::string& method : methods) {
+        auto& row = table.rows.emplace_back(1, Cell{"method", method, false});
+        for (const auto& [rows, by_method] : times) {
+            row.push_back({counted(rows, "row"), by_method.contains(method) ? milliseconds(by_method.at(method)) : ""});
+        }
+        const auto& smallest = times.begin()->second;
+        const auto& largest = times.rbegin()->second;
+        const bool both = smallest.contains(method) && largest.contains(method);
+        row.push_back({"growth", both ? figure(largest.at(method) / smallest.at(method)) + "x" : ""});
+    }
+    return table;
+}
+
 } // namespace
 
 std::vector<std::size_t> Table::used_columns() const {
@@ -81,11 +105,13 @@ std::vector<Table> count_tables(const Results& results) {
     std::vector<Table> tables;
     for (const Report& run : results.runs) {
         if (!run.count || !run.count->skipped.empty()) continue;
-        const std::string title = joined({run.count->question, "in a table of " + counted(run.count->rows, "row")});
+        const std::string title = joined(
+            {run.count->question, run.count->rows > 0 ? "in a table of " + counted(run.count->rows, "row") : ""});
         auto table = std::ranges::find(tables, title, &Table::title);
         if (table == tables.end()) table = tables.insert(table, {.title = title});
         table->rows.push_back(count_row(run, *run.count));
     }
+    if (Table growth = growth_table(results); !growth.rows.empty()) tables.push_back(std::move(growth));
     return tables;
 }
 

@@ -6,6 +6,7 @@
 #include "server/guardian.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/session.hpp>
 
 #include <fmt/core.h>
 
@@ -93,7 +94,20 @@ private:
 
 LocalServer::LocalServer(const LocalServerOptions& options)
     : impl_(
-          std::make_unique<Impl>(options, options.standby_of != nullptr ? options.standby_of->impl_.get() : nullptr)) {}
+          std::make_unique<Impl>(options, options.standby_of != nullptr ? options.standby_of->impl_.get() : nullptr)) {
+    if (options.preload.empty()) return;
+    // Only a running server can say what is installed for it.
+    Session session(dsn(), {.stop = options.stop});
+    const auto change = session.value<std::optional<std::string>>(R"(
+        SELECT 'ALTER SYSTEM SET shared_preload_libraries = '
+               || coalesce(nullif(current_setting('shared_preload_libraries'), '') || ', ', '')
+               || string_agg(quote_literal(name), ', ' ORDER BY array_position($1, name::text))
+        FROM pg_available_extensions WHERE name = ANY ($1))",
+                                                                  options.preload);
+    if (!change) return;
+    session.execute(*change);
+    crash();
+}
 LocalServer::LocalServer(LocalServer&&) noexcept = default;
 LocalServer& LocalServer::operator=(LocalServer&&) noexcept = default;
 LocalServer::~LocalServer() = default;

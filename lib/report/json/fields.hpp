@@ -81,7 +81,9 @@ void fields(auto& io, Is<Count> auto& value) {
     io("heap_fetches", value.heap_fetches);
     io("staleness_ms", value.staleness_ms);
     io("write_share", value.write_share);
+    io("bare_per_second", value.bare_per_second);
     io("extra_bytes", value.extra_bytes);
+    io("set_up_ms", value.set_up_ms);
     io.unless_empty("skipped", value.skipped);
 }
 
