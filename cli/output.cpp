@@ -81,7 +81,7 @@ int Output::finish(const Results& results) {
     return save(results, exit_status(results));
 }
 
-std::ostream& Output::console() const { return json_ == "-" || html_ == "-" ? std::cerr : std::cout; }
+std::ostream& Output::console() const { return takes_standard_output() ? std::cerr : std::cout; }
 
 Output::int_type Output::overflow(int_type byte) {
     const char letter = traits_type::to_char_type(byte);

@@ -26,6 +26,8 @@ public:
     /// Writing to it first takes the progress bar away.
     std::ostream& text() { return text_; }
 
+    [[nodiscard]] bool takes_standard_output() const { return json_ == "-" || html_ == "-"; }
+
     /// For `Options::on_progress`.
     std::function<void(const Progress&)> progress();
     /// Shows the progress of work that is no load, such as filling a table. `done` is from 0 to 1.

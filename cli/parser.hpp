@@ -95,6 +95,7 @@ public:
     std::vector<std::string> parse(const std::vector<std::string>& words);
     /// After `parse`: whether the option of this long name was there.
     [[nodiscard]] bool given(const std::string& name) const { return given_.contains(name); }
+    [[nodiscard]] const std::set<std::string>& given() const { return given_; }
 
 private:
     struct Entry {

@@ -35,6 +35,8 @@ public:
     virtual void wake() = 0;
     /// On the loop: this client starts nothing more, and the run is reported as cut short for `reason`.
     virtual void abort_client(int client, const std::string& reason) = 0;
+    /// On the loop: when the warm-up ends. What is due earlier is left out of the figures.
+    [[nodiscard]] virtual Instant measured_from() const = 0;
 };
 
 /// Makes the transactions of one event loop. All calls come from that loop, so it needs no locks, and must not block.

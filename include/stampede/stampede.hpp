@@ -12,6 +12,7 @@
 #include <stampede/hash_ring.hpp>
 #include <stampede/leftovers.hpp>
 #include <stampede/local_server.hpp>
+#include <stampede/pgbench.hpp>
 #include <stampede/report.hpp>
 #include <stampede/scenario.hpp>
 #include <stampede/session.hpp>

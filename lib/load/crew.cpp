@@ -16,6 +16,8 @@ void Post::abort_client(int client, const std::string& reason) {
     if (crew != nullptr) crew->abort_client(client, reason);
 }
 
+Instant Post::measured_from() const { return crew != nullptr ? crew->measured_from() : Instant{}; }
+
 Crew::Client::Client(Crew& crew, loop::Alarm& alarm, int number)
     : id(number), rest(alarm, [this, &crew] {
           crew.offer(*this);

@@ -29,6 +29,7 @@ public:
     void abort_client(int id, const std::string& reason);
 
     [[nodiscard]] bool main() const { return group_.main; }
+    [[nodiscard]] Instant measured_from() const { return timing_.measured_from; }
     [[nodiscard]] bool finished() const { return finished_; }
     [[nodiscard]] std::size_t pipelines() const { return clients_.size() * links_.size(); }
     measure::Slice take_slice() { return books_.take_slice(); }

@@ -54,6 +54,7 @@ public:
     [[nodiscard]] int count() const override { return count_; }
     void wake() override;
     void abort_client(int client, const std::string& reason) override;
+    [[nodiscard]] Instant measured_from() const override;
 
     const std::size_t group;
     /// Set and read on the loop, while the load runs.

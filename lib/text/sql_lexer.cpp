@@ -72,23 +72,27 @@ bool SqlToken::is(std::string_view keyword) const {
            std::ranges::equal(text, keyword, [](char a, char b) { return (a | 0x20) == (b | 0x20); });
 }
 
+void SqlNesting::add(const SqlToken& token) {
+    if (token.blank()) return;
+    if (token.text == "(") ++parentheses_;
+    if (token.text == ")" && in_parentheses()) --parentheses_;
+    if ((after_begin_ && token.is("atomic")) || (bodies_ > 0 && token.is("case"))) ++bodies_;
+    if (bodies_ > 0 && token.is("end")) --bodies_;
+    after_begin_ = token.is("begin");
+}
+
 std::vector<std::string_view> split_statements(std::string_view sql) {
     std::vector<std::string_view> statements;
     std::optional<std::size_t> start;
-    int parentheses = 0;
-    int bodies = 0;
-    bool after_begin = false;
+    SqlNesting nesting;
     for (std::size_t at = 0; at < sql.size();) {
         const SqlToken token = first_token(sql.substr(at));
-        if (token.text == ";" && parentheses <= 0 && bodies == 0) {
+        if (token.text == ";" && !nesting.nested()) {
             if (start) statements.push_back(sql.substr(*start, at - *start));
             start.reset();
         } else if (!token.blank()) {
             start = start.value_or(at);
-            parentheses += static_cast<int>(token.text == "(") - static_cast<int>(token.text == ")");
-            if ((after_begin && token.is("atomic")) || (bodies > 0 && token.is("case"))) ++bodies;
-            if (bodies > 0 && token.is("end")) --bodies;
-            after_begin = token.is("begin");
+            nesting.add(token);
         }
         at += token.text.size();
     }

@@ -29,6 +29,20 @@ struct SqlToken {
 /// The token at the start of `sql`, which is not empty. Assumes `standard_conforming_strings`.
 SqlToken first_token(std::string_view sql);
 
+/// Follows a statement's tokens, to know whether a semicolon would end it.
+class SqlNesting {
+public:
+    void add(const SqlToken& token);
+    [[nodiscard]] bool in_parentheses() const { return parentheses_ > 0; }
+    /// Within parentheses or a `BEGIN ATOMIC` body.
+    [[nodiscard]] bool nested() const { return in_parentheses() || bodies_ > 0; }
+
+private:
+    int parentheses_ = 0;
+    int bodies_ = 0;
+    bool after_begin_ = false;
+};
+
 /// Cuts at the semicolons outside quotes, parentheses and `BEGIN ATOMIC` bodies, and drops what is blank.
 std::vector<std::string_view> split_statements(std::string_view sql);
 

@@ -1,0 +1,203 @@
+#include "pgbench_flags.hpp"
+
+#include "load_options.hpp"
+
+#include <fmt/core.h>
+
+#include <climits>
+#include <cstdlib>
+#include <iostream>
+#include <random>
+
+namespace stampede::cli {
+namespace {
+
+/// Takes `@WEIGHT` off the end of a script's name.
+int take_weight(std::string& name, const std::string& what) {
+    const auto at = name.rfind('@');
+    if (at == std::string::npos) return 1;
+    const auto weight = text::parse_count(name.substr(at + 1), "the weight after @ in " + what, 0, INT_MAX);
+    name.erase(at);
+    return static_cast<int>(weight);
+}
+
+std::uint64_t parse_random_seed(const std::string& value, const std::string& what) {
+    if (value == "time") return std::chrono::system_clock::now().time_since_epoch() / std::chrono::microseconds{1};
+    if (value == "rand") return std::uint64_t{std::random_device{}()} << 32 | std::random_device{}();
+    char* end = nullptr;
+    const std::uint64_t seed = std::strtoull(value.c_str(), &end, 10);
+    if (!value.empty() && *end == '\0') return seed;
+    throw Error(what + " cannot be \"" + harmless(value) + "\"", "give a whole number, time or rand");
+}
+
+/// pgbench's name for one of Stampede's options. It looks the other up late, since a sweep replaces its setter.
+void add_alias(Parser& parser, const std::string& name, const std::string& value_name, const std::string& other) {
+    parser.option(name, value_name, "the same as --" + other,
+                  [&parser, other](const auto& value, const auto& what) { (*parser.setter(other))(value, what); });
+}
+
+[[noreturn]] void show_and_stop(const std::string& text) {
+    std::cout << text;
+    throw HelpShown();
+}
+
+void require_together(const Parser& parser, const std::string& option, const std::string& needed) {
+    if (parser.given(option) && !parser.given(needed)) {
+        throw Error(fmt::format("--{} needs --{}", option, needed), "add that, or leave it out");
+    }
+}
+
+} // namespace
+
+PgbenchFlags::PgbenchFlags(Parser& parser) {
+    add_connection(parser);
+    add_scripts(parser);
+    add_load(parser);
+    add_reporting(parser);
+    add_tables(parser);
+}
+
+void PgbenchFlags::add_connection(Parser& parser) {
+    parser.section("Database (else libpq's PGHOST, PGPORT, PGUSER, PGDATABASE and so on)");
+    parser.text("host,h", "HOST", connection.host, "the server's host, or its socket's folder");
+    parser.text("port,p", "PORT", connection.port, "its port");
+    parser.text("username,U", "USER", connection.user, "the role to connect as");
+    parser.text("dbname,d", "DBNAME", connection.database, "a database's name, or a connection string");
+}
+
+void PgbenchFlags::add_scripts(Parser& parser) {
+    parser.section("Scripts");
+    parser.option("file,f", "FILE[@W]", "add a script, of weight W; - is standard input",
+                  [this](std::string path, const auto& what) {
+                      const int weight = take_weight(path, what);
+                      scenario.scripts.push_back(Script::read(path, weight));
+                  });
+    parser.option("builtin,b", "NAME[@W]", "add tpcb-like (the default), simple-update or select-only",
+                  [this](std::string name, const auto& what) {
+                      if (name == "list") {
+                          std::string list = "Available builtin scripts:\n";
+                          for (const auto& known : Script::builtin_names()) {
+                              list += fmt::format("  {:>13}: {}\n", known, Script::builtin(known).name);
+                          }
+                          show_and_stop(list);
+                      }
+                      const int weight = take_weight(name, what);
+                      scenario.scripts.push_back(Script::builtin(name, weight));
+                  });
+    parser.option("select-only,S", "", "the same as -b select-only",
+                  [this](const auto&, const auto&) { scenario.scripts.push_back(Script::builtin("select-only")); });
+    parser.option("skip-some-updates,N", "", "the same as -b simple-update",
+                  [this](const auto&, const auto&) { scenario.scripts.push_back(Script::builtin("simple-update")); });
+    parser.option("show-script", "NAME", "print a built-in script",
+                  [](const auto& name, const auto&) { show_and_stop(Script::builtin(name).text); });
+    parser.option("define,D", "NAME=VALUE", "set a variable", [this](const std::string& value, const auto&) {
+        const auto equals = value.find('=');
+        if (equals == std::string::npos || equals + 1 == value.size()) {
+            throw Error("-D cannot be \"" + harmless(value) + "\"", "give NAME=VALUE");
+        }
+        scenario.variables[value.substr(0, equals)] = value.substr(equals + 1);
+    });
+    parser.choice("protocol,M", scenario.protocol,
+                  {{"simple", Protocol::simple}, {"extended", Protocol::extended}, {"prepared", Protocol::prepared}},
+                  "how SQL is sent");
+    parser.count("scale,s", scenario.scale, 1, INT_MAX, "the value of :scale, or with -i the size (default 1)");
+    parser.option("random-seed", "SEED", "a whole number, time or rand",
+                  [this](const auto& value, const auto& what) { options.seed = parse_random_seed(value, what); });
+    parser.option("no-vacuum,n", "", "do not vacuum pgbench's tables",
+                  [this](const auto&, const auto&) { scenario.vacuum = tables.vacuum = false; });
+    parser.flag("vacuum-all,v", scenario.vacuum_all, "vacuum pgbench_accounts too");
+}
+
+void PgbenchFlags::add_load(Parser& parser) {
+    parser.section("Load");
+    add_alias(parser, "client,c", "N", "clients");
+    add_alias(parser, "jobs,j", "N", "threads");
+    add_alias(parser, "time,T", "SECONDS", "duration");
+    parser.count("transactions,t", options.transactions, 1, INT_MAX, "for each client; 10 with no other limit");
+    parser.flag("connect,C", options.connect_each, "open a new connection for each transaction");
+    parser.flag("exit-on-abort", scenario.exit_on_abort, "end the load when any client aborts");
+    parser.section("Pacing");
+    parser.number("rate,R", options.rate, 0.001, 1e9, "transactions a second, open loop");
+    parser.option("latency-limit,L", "MS", "count slower transactions as late; under -R, skip those already late",
+                  [this](const auto& value, const auto& what) {
+                      options.latency_limit = from_seconds(text::parse_number(value, what, 0.001, 1e10) / 1000);
+                  });
+    add_load_options(parser, options,
+                     {"clients", "threads", "depth", "duration", "warm-up", "max-tries", "seed", "arrivals", "stage",
+                      "check", "require", "session-pooler", "connect-timeout", "statement-timeout", "outage-limit",
+                      "drain"});
+}
+
+void PgbenchFlags::add_reporting(Parser& parser) {
+    parser.section("Output");
+    parser.count("progress,P", progress, 1, INT_MAX, "print a line every N seconds");
+    parser.flag("progress-timestamp", progress_timestamp, "start each with the Unix time");
+    parser.flag("report-per-command,r", scenario.per_command, "time each command");
+    parser.flag("failures-detailed", scenario.failures_detailed, "tell serialization failures from deadlocks");
+    parser.flag("sample-server", options.sample_server, "find what the server waits on, with one more connection");
+    parser.option("log,l", "", "write each transaction's time to a file", [](const auto&, const auto&) {});
+    parser.text("log-prefix", "PREFIX", log_.prefix, "the start of that file's name");
+    parser.number("sampling-rate", log_.sampling_rate, 1e-9, 1, "the share of transactions to log");
+    parser.count("aggregate-interval", aggregate_interval_, 1, INT_MAX, "log one line for every N seconds");
+    parser.option("version,V", "", "print the version",
+                  [](const auto&, const auto&) { show_and_stop("pgbench (stampede) " STAMPEDE_VERSION "\n"); });
+}
+
+void PgbenchFlags::add_tables(Parser& parser) {
+    parser.section("Making pgbench's tables");
+    parser.flag("initialize,i", initialize, "drop and make them, at the scale -s");
+    parser.text("init-steps,I", "STEPS", tables.steps, "drop, tables, generate, vacuum, primary and foreign keys");
+    parser.count("fillfactor,F", tables.fillfactor, 10, 100, "of all but pgbench_history");
+    parser.flag("foreign-keys", tables.foreign_keys, "add foreign keys");
+    parser.flag("unlogged-tables", tables.unlogged, "make them unlogged");
+    parser.text("tablespace", "NAME", tables.tablespace, "for the tables");
+    parser.text("index-tablespace", "NAME", tables.index_tablespace, "for their indexes");
+    parser.count("partitions", tables.partitions, 0, 100'000, "of pgbench_accounts");
+    parser.choice("partition-method", tables.partitioning,
+                  {{"range", Partitioning::range}, {"hash", Partitioning::hash}}, "how they are cut");
+    parser.option("quiet,q", "", "accepted; each step prints only one line anyway", [](const auto&, const auto&) {});
+}
+
+// -i drops tables, so a command line that also asks for a load is more likely a slip than a wish.
+void PgbenchFlags::check_mode(const Parser& parser) const {
+    const std::set<std::string> of_both{"host", "port", "username", "dbname", "scale", "no-vacuum", "initialize"};
+    const std::set<std::string> of_tables{"init-steps", "fillfactor",       "foreign-keys",
+                                          "tablespace", "index-tablespace", "unlogged-tables",
+                                          "partitions", "partition-method", "quiet"};
+    for (const std::string& option : parser.given()) {
+        if (of_both.contains(option) || of_tables.contains(option) == initialize) continue;
+        throw Error(fmt::format("--{} {} -i", option, initialize ? "cannot be used with" : "needs"),
+                    "make the tables with -i, and then run the load without it");
+    }
+}
+
+void PgbenchFlags::complete(const Parser& parser, const std::vector<std::string>& arguments) {
+    if (arguments.size() > (parser.given("dbname") ? 0U : 1U)) {
+        throw Error("too many arguments: " + harmless(arguments.back()), "name one database, and a script with -f");
+    }
+    if (!arguments.empty()) connection.database = arguments.front();
+    check_mode(parser);
+    require_together(parser, "partition-method", "partitions");
+    require_together(parser, "progress-timestamp", "progress");
+    for (const char* option : {"log-prefix", "sampling-rate", "aggregate-interval"}) {
+        require_together(parser, option, "log");
+    }
+    if (parser.given("sampling-rate") && aggregate_interval_ > 0) {
+        throw Error("--sampling-rate and --aggregate-interval cannot be used together", "choose one");
+    }
+    if (options.transactions && options.duration) throw Error("-t and -T cannot be used together", "choose one");
+    const bool timed = options.duration || !options.stages.empty() || parser.given("find-max");
+    if (options.max_tries == 0 && !timed && !options.latency_limit) {
+        throw Error("--max-tries=0 could retry for ever", "add -T or -L");
+    }
+
+    if (!timed && !options.transactions && options.warm_up == Duration::zero()) options.transactions = 10;
+    const char* seed = std::getenv("PGBENCH_RANDOM_SEED");
+    if (!options.seed && seed != nullptr) options.seed = parse_random_seed(seed, "PGBENCH_RANDOM_SEED");
+    tables.scale = scenario.scale.value_or(1);
+    scenario.pipeline = parser.given("depth");
+    log_.aggregate_interval = std::chrono::seconds{aggregate_interval_};
+    if (parser.given("log")) scenario.log = log_;
+}
+
+} // namespace stampede::cli
