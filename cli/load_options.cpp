@@ -43,6 +43,9 @@ void add_shape(Parser& parser, Options& options) {
     parser.count("duplicates", options.duplicates, 1, 1'000'000, "send each transaction N times");
     parser.count("max-tries", options.max_tries, 0, 1'000'000,
                  "tries after deadlocks and serialization failures; 0 is no limit");
+    parser.flag("old-snapshot", options.old_snapshot, "hold a snapshot open, as a long query would");
+    parser.option("no-sampling", "", "do not sample the server's waits and statistics",
+                  [&](const auto&, const auto&) { options.sample_server = false; });
     parser.option("seed", "N", "replay the draws of an earlier run",
                   [&](const auto& value, const auto& what) { options.seed = parse_seed(value, what); });
 }

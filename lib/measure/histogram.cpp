@@ -3,6 +3,7 @@
 #include <boost/histogram/axis/regular.hpp>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 
 namespace stampede::measure {
@@ -60,8 +61,11 @@ Latency Histogram::summary() const {
 // Ten points for each further nine, for as far as there are samples to tell them apart.
 std::vector<Percentile> Histogram::curve() const {
     std::vector<Percentile> points;
+    // Round numbers, so that p50, p75 and p95 are among them.
+    constexpr std::array<double, 10> steps{1, 0.8, 0.63, 0.5, 0.4, 0.32, 0.25, 0.2, 0.16, 0.125};
     for (int step = 0; step <= 60; ++step) {
-        const double beyond = std::pow(10, -step / 10.0);
+        const int nines = step / 10;
+        const double beyond = steps.at(step % 10) / std::pow(10, nines);
         if (beyond * static_cast<double>(samples_) < 1) break;
         points.push_back({1 - beyond, percentile(1 - beyond)});
     }

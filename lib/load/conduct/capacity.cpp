@@ -31,7 +31,14 @@ void require_slots(Session& session, int clients) {
     // The backends of a run that has just ended take a moment to go.
     int fewest_taken = INT32_MAX;
     for (int unchanged = 0;; ++unchanged) {
-        const Rows slots = session.query(free_slots);
+        Rows slots;
+        try {
+            slots = session.query(free_slots);
+        } catch (const SqlError& error) {
+            // A role that may not look finds out by connecting.
+            if (error.sqlstate() == "42501") return;
+            throw;
+        }
         const int most = slots.get<int>(0);
         const int taken = slots.get<int>(1);
         if (most - taken >= clients) return;

@@ -60,9 +60,12 @@ Report Conductor::conduct(const std::function<void(const Progress&)>& on_progres
         require_room();
         must_wind_up = true;
         prepare();
+        server_watch_.emplace(*run_, run_->load_name());
         connect();
+        server_watch_->start(Clock::now() + options_.warm_up);
         LoadPhase load(*run_, *plan_, loops_, on_progress);
         load.run(part_names_);
+        server_watch_->stop();
         judge(load.drain_deadline());
     } catch (const Interrupted&) {
         report_.verdict = Verdict::inconclusive;
@@ -126,6 +129,7 @@ void Conductor::judge(Instant servers_expected_by) {
     // After Ctrl-C the report so far still deserves its verdict, but not an endless wait for it.
     if (options_.stop.triggered()) run_->limit({}, 10s);
     run_->revive(servers_expected_by);
+    server_watch_->finish();
 
     Check found;
     try {

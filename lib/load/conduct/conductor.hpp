@@ -2,6 +2,7 @@
 
 #include "load/conduct/live_run.hpp"
 #include "load/conduct/total_check.hpp"
+#include "measure/server/server_watch.hpp"
 
 namespace stampede::load {
 
@@ -29,6 +30,7 @@ private:
     std::optional<LiveRun> run_;
     std::optional<Plan> plan_;
     std::optional<TotalCheck> total_check_;
+    std::optional<measure::ServerWatch> server_watch_;
     std::vector<std::string> part_names_;
     /// Last, so that the drivers and workers go before what they refer to.
     Loops loops_;

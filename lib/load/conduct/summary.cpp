@@ -69,6 +69,8 @@ void describe_options(Report& report, const Options& options) {
     report.threads = options.threads;
     report.depth = options.depth;
     report.seed = options.seed.value_or(0);
+    report.versions = {{"stampede", STAMPEDE_VERSION},
+                       {"libpq", fmt::format("{}.{}", PQlibVersion() / 10000, PQlibVersion() % 10000)}};
     report.warm_up_s = to_seconds(options.warm_up);
     report.target_rate = options.rate;
     if (const auto schedule = Schedule::of(options); schedule && !options.stages.empty() && options.duration) {

@@ -31,12 +31,14 @@ struct Place {
         return report::joined({parent->path(), report::printable(key)}, ".");
     }
 
-    void expect(bool holds, std::string_view what) const {
-        if (holds) return;
+    [[noreturn]] void refuse(const std::string& why) const {
         const Place* root = this;
         while (root->parent != nullptr) root = root->parent;
-        throw Error(fmt::format("{} is not a Stampede result: {} should be {}", root->key, path(), what),
-                    give_a_saved_result);
+        throw Error(fmt::format("{} is not a Stampede result: {}", root->key, why), give_a_saved_result);
+    }
+
+    void expect(bool holds, std::string_view what) const {
+        if (!holds) refuse(fmt::format("{} should be {}", path(), what));
     }
 };
 
@@ -49,7 +51,7 @@ public:
         if (found != object_->end() && !found->is_null()) decode(*found, {place_, key}, field);
     }
     void required(const char* key, auto& field) {
-        Place{place_, key}.expect(object_->contains(key) && !object_->at(key).is_null(), "there");
+        if (!object_->contains(key) || object_->at(key).is_null()) place_->refuse("it has no " + Place{place_, key}.path());
         (*this)(key, field);
     }
     void only_if(bool /*known*/, const char* key, auto& field) { (*this)(key, field); }
@@ -68,8 +70,9 @@ private:
             place.expect(fits, "a whole number, within range");
             value = json.get<T>();
         } else if constexpr (std::same_as<T, double>) {
-            place.expect(json.is_number(), "a number");
-            value = json.get<double>();
+            // What was not finite was written as null.
+            place.expect(json.is_number() || json.is_null(), "a number");
+            value = json.is_null() ? 0 : json.get<double>();
         } else if constexpr (std::same_as<T, std::string>) {
             place.expect(json.is_string(), "a string");
             value = json.get<std::string>();

@@ -1,0 +1,133 @@
+#include "measure/server/wait_sampler.hpp"
+
+#include <stampede/error.hpp>
+
+#include <algorithm>
+#include <random>
+
+namespace stampede::measure {
+namespace {
+
+using namespace std::chrono_literals;
+
+// A backend between two pipelined transactions is `idle` and yet at work, so only its wait tells.
+constexpr const char* activity_query = R"(
+SELECT state IS NULL OR state = 'disabled', coalesce(state = 'idle' AND wait_event = 'ClientRead', false),
+       coalesce(wait_event_type, 'CPU'), coalesce(wait_event, ''), count(*)
+FROM pg_catalog.pg_stat_activity WHERE application_name = $1 GROUP BY 1, 2, 3, 4)";
+
+// Under the limits of the server, the role and the database.
+constexpr const char* free_slots_query = R"(
+SELECT least(current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int - count(*),
+             (SELECT nullif(rolconnlimit, -1) FROM pg_catalog.pg_roles WHERE rolname = session_user AND NOT rolsuper)
+                 - count(*) FILTER (WHERE usename = session_user),
+             (SELECT nullif(datconnlimit, -1) FROM pg_catalog.pg_database WHERE datname = current_database())
+                 - count(*) FILTER (WHERE datname = current_database()))
+FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL)";
+
+constexpr Duration shortest_pause = 100ms;
+constexpr Duration longest_pause = 1s;
+// Where each look costs a new connection.
+constexpr Duration reconnecting_pause = 500ms;
+// A look costs more with more backends, and the pause grows to keep it to this share of one core.
+constexpr int pause_per_look = 150;
+
+// Whether to try again: the server or the connection is away for now, or the look was cancelled.
+bool is_passing(const SqlError& error) {
+    return error.sqlstate().starts_with("08") || error.sqlstate().starts_with("57");
+}
+
+} // namespace
+
+WaitSampler::WaitSampler(Plan plan) : plan_(std::move(plan)), thread_([this] { sample_until_stopped(); }) {}
+
+WaitSampler::~WaitSampler() {
+    stop();
+    if (thread_.joinable()) thread_.join();
+}
+
+void WaitSampler::stop() {
+    const std::scoped_lock lock(mutex_);
+    stop_.trigger();
+    stopped_.notify_all();
+}
+
+bool WaitSampler::sleep_until(Instant time) {
+    std::unique_lock lock(mutex_);
+    return !stopped_.wait_until(lock, time, [this] { return stop_.triggered(); });
+}
+
+void WaitSampler::sample_until_stopped() {
+    // Uneven pauses keep the looks from falling into step with a paced load.
+    std::minstd_rand random{std::random_device{}()};
+    std::uniform_real_distribution<double> unevenness{0.5, 1.5};
+    std::optional<Session> session;
+    Duration quickest = longest_pause;
+    for (Instant next = plan_.from + (shortest_pause / 2); sleep_until(next);) {
+        Duration pause = reconnecting_pause;
+        try {
+            if (!session) session = connect();
+            const Instant asked = Clock::now();
+            look(*session);
+            quickest = std::min(quickest, Clock::now() - asked);
+            // A pooler in session mode would keep a backend for us that one of the clients may need.
+            if (plan_.behind_pooler) {
+                session.reset();
+            } else {
+                // A session's first looks also fill its caches, so they say little about the cost.
+                pause =
+                    looks_ < 4 ? shortest_pause : std::clamp(quickest * pause_per_look, shortest_pause, longest_pause);
+            }
+        } catch (const Interrupted&) {
+            return;
+        } catch (const std::exception& error) {
+            session.reset();
+            trouble_ = error.what();
+            const auto* refusal = dynamic_cast<const SqlError*>(&error);
+            if (refusal == nullptr || !is_passing(*refusal)) return;
+        }
+        next = Clock::now() + from_seconds(to_seconds(pause) * unevenness(random));
+    }
+}
+
+Session WaitSampler::connect() const {
+    Session session(plan_.dsn,
+                    {.application_name = "stampede sampler", .connect_timeout = 2s, .timeout = 5s, .stop = stop_});
+    if (!plan_.behind_pooler && session.value<std::int64_t>(free_slots_query) < plan_.slots_to_leave) {
+        throw Error("the server has no connection slot to spare");
+    }
+    return session;
+}
+
+void WaitSampler::look(Session& session) {
+    const Rows rows = session.query(activity_query, plan_.application_name);
+    for (const Row& row : rows) {
+        if (row.get<bool>(0))
+            throw Error("pg_stat_activity hides them: turn on track_activities, or grant pg_read_all_stats");
+        (row.get<bool>(1) ? idle_ : busy_[{row.get<std::string>(2), row.get<std::string>(3)}]) +=
+            row.get<std::int64_t>(4);
+    }
+    if (rows.empty()) trouble_ = "no backend in pg_stat_activity had the run's application_name";
+    ++looks_;
+}
+
+std::string WaitSampler::finish(ServerActivity& activity) {
+    stop();
+    thread_.join();
+    double busy = 0;
+    for (const auto& [wait, sightings] : busy_) busy += static_cast<double>(sightings);
+    const auto idle = static_cast<double>(idle_);
+    // In a short run the only look may come as the clients leave, which is nothing to report.
+    if (busy + idle == 0) return looks_ == 1 ? "" : trouble_;
+
+    activity.samples = looks_;
+    activity.busy_backends = busy / static_cast<double>(looks_);
+    activity.idle_share = idle / (idle + busy);
+    for (const auto& [wait, sightings] : busy_) {
+        activity.waits.push_back({wait.first, wait.second, static_cast<double>(sightings) / busy});
+    }
+    std::ranges::stable_sort(activity.waits, std::greater{}, &Wait::share);
+    return {};
+}
+
+} // namespace stampede::measure
