@@ -1,0 +1,83 @@
+#include "samples.hpp"
+#include "support/support.hpp"
+
+#include <stampede/formats.hpp>
+
+#include <filesystem>
+
+using namespace stampede;
+using namespace stampede::test;
+
+TEST_CASE("stampede report shows a saved result as the run did, and saves it again unchanged") {
+    const TempFolder folder;
+    const std::string saved = folder.write("saved.json", to_json(everything()));
+    const Exit shown = cli({"report", saved});
+    CHECK(shown.status == 0);
+    CHECK(shown.out == text_of(everything()));
+    CHECK(cli({"report", saved, "--json", "-", "--html", folder.path("page.html")}).out == folder.read("saved.json"));
+    CHECK(folder.read("page.html") == to_html(everything()));
+    CHECK(contains(cli({"report", saved, "--html", saved}).err, "would overwrite"));
+}
+
+TEST_CASE("stampede report fails a job on a regression only when asked") {
+    const TempFolder folder;
+    const std::string fast = folder.write("fast.json", to_json({{steady_run("run", 1000)}}));
+    const std::string slow = folder.write("slow.json", to_json({{steady_run("run", 800)}}));
+    CHECK(cli({"report", fast, slow}).status == 0);
+    CHECK(cli({"report", fast, slow, "--fail-on-regression"}).status == 4);
+    CHECK(cli({"report", slow, fast, "--fail-on-regression"}).status == 0);
+    CHECK(cli({"report", fast, slow, "--fail-on-regression", "--tolerance", "30%"}).status == 0);
+}
+
+TEST_CASE("a path that cannot be written is refused before anything runs") {
+    const TempFolder folder;
+    for (const std::string& path : {folder.path("no/such.json"), folder.path(), folder.path(std::string(300, 'x'))}) {
+        const Exit refused = cli({"run", "hot-row", "--json", path});
+        CHECK(refused.status == 1);
+        CHECK(refused.out.empty());
+        CHECK(contains(refused.err, "cannot write"));
+    }
+    CHECK(contains(cli({"run", "hot-row", "--json", folder.path("a"), "--html", folder.path("./a")}).err, "both name"));
+    CHECK(std::filesystem::is_empty(folder.path()));
+}
+
+TEST_CASE("a failed write leaves the earlier result, and a good one follows a link and keeps permissions") {
+    namespace fs = std::filesystem;
+    const TempFolder folder;
+    const std::string earlier = folder.write("earlier.json", "earlier");
+    fs::permissions(earlier, fs::perms::owner_read | fs::perms::owner_write);
+    fs::create_symlink("earlier.json", folder.path("link"));
+    const process::Command save =
+        cli_command({"report", source_path("tests/report/format-1.json"), "--json", folder.path("link")});
+
+    process::Command cramped = save;
+    cramped.argv.insert(cramped.argv.begin(), {"/bin/sh", "-c", "ulimit -f 1 && exec \"$@\"", "sh"});
+    const Exit failed = run_program(cramped);
+    CHECK(failed.status == 2);
+    CHECK(contains(failed.err, "cannot write"));
+    CHECK(folder.read("earlier.json") == "earlier");
+    CHECK(std::distance(fs::directory_iterator(folder.path()), {}) == 2);
+
+    CHECK(run_program(save).status == 0);
+    CHECK(read_results(earlier).runs.size() == 3);
+    CHECK(fs::status(earlier).permissions() == (fs::perms::owner_read | fs::perms::owner_write));
+}
+
+TEST_CASE("lists sweep a real server, with plain progress in a pipe") {
+    const Exit swept = cli({"run", "hot-row", "sharded", "--dsn", new_database(), "--shards", "1,4", "--clients", "4",
+                            "--transactions", "5", "--repeat", "2", "--json", "-"});
+    REQUIRE_MESSAGE(swept.status == 0, swept.err);
+    const Results results = parse_results(swept.out, "");
+    REQUIRE(results.runs.size() == 6);
+    CHECK(results.runs[5].parameters.at("shards") == "4");
+    CHECK(results.runs[5].repeat == 2);
+
+    const Exit paced = cli({"run", "hot-row", "--dsn", new_database(), "--clients", "2", "--rate", "50", "--duration",
+                            "1.3s", "--require", "p99<1us"});
+    CHECK(paced.status == 4);
+    CHECK(contains(paced.out, "p99<1us MISSED"));
+    CHECK(contains(paced.err, "hot-row: 1 s, "));
+    CHECK(paced.err.find_first_of("\r\x1b") == std::string::npos);
+    CHECK(contains(cli({"run", "hot-row", "--rate", "10,000"}).err, "not as thousands"));
+    CHECK(cli({"run", "hot-row", "--clients", "1,,2"}).status == 1);
+}

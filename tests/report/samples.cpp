@@ -1,0 +1,118 @@
+#include "samples.hpp"
+
+#include <numeric>
+#include <sstream>
+
+namespace stampede::test {
+namespace {
+
+Latency latency_around(double ms, std::int64_t samples) {
+    return {
+        samples, ms, 2 * ms, 3 * ms, 4 * ms, 5 * ms, 1.1 * ms, 0.3 * ms, {{0.5, ms}, {0.95, 2.5 * ms}, {0.99, 3 * ms}}};
+}
+
+} // namespace
+
+Results everything() {
+    const Transactions transactions{1015, 1000, 10, 5, 6, 7, 8, 2, 1, 11, 12, 13, 990, 14, 100.25};
+    const Latency latency = latency_around(1.5, 1002);
+    Report run;
+    static_cast<Figures&>(run) = {"sharded", transactions, latency, {{"40P01", 3}}};
+    run.schema = "stampede_k3x9";
+    run.databases = {"me@a:5432/shop", "me@b:5432/shop"};
+    run.clients = 32;
+    run.threads = 2;
+    run.depth = 16;
+    run.depth_achieved = 15.5;
+    run.round_trip_ms = 0.0625;
+    run.target_rate = 120;
+    run.seed = 18'446'744'073'709'551'557ULL;
+    run.parameters = {{"shards", "16"}};
+    run.point = {{"shards", 16}};
+    run.repeat = 1;
+    run.versions = {{"stampede", "0.1.0"}};
+    run.elapsed_s = 9.975;
+    run.warm_up_s = 2;
+    run.warm_up = transactions;
+    run.views = Views{9'007'199'254'740'993, 5, 9'007'199'254'740'995, 0.1};
+    run.service_ms = latency_around(0.75, 1002);
+    run.lag_ms = latency_around(0.25, 1015);
+    run.longest_stall_ms = 812;
+    run.error_messages = {{"40P01", "deadlock detected"}};
+    run.parts = {{"read", transactions, latency, {}}, {"write", transactions, latency, {{"40P01", 3}}}};
+    run.servers = {{"pgshard1", transactions, latency, {}}};
+    run.groups = {{"readers", transactions, latency, {}}};
+    run.timeline = {{0, 1, transactions, 77, latency, 0.5, 64}, {1, 1, transactions, 78, latency, 0.5, 63}};
+    run.outages = {{"pgshard1", 1.25, 800, 32, true, "server closed the connection"}};
+    run.events = {{"crash", 1.2, 0.7, true, "it did not restart", 812, {{"08006", 32}}}};
+    run.metrics = {{"queue lag", 41.5, "ms"}};
+    run.generator = {1.5, 0.95, true, 40, 1.25};
+    run.activity = {{"pgshard1",
+                     "18.6",
+                     {{"fsync", "on"}},
+                     100,
+                     30.5,
+                     0.05,
+                     {{"Lock", "tuple", 0.91}, {"CPU", "", 0.09}},
+                     120.5,
+                     0.25,
+                     4000,
+                     0.99,
+                     3,
+                     1}};
+    run.limit = "91% of backend time waited on row locks";
+    run.verdict = Verdict::fail;
+    run.verdict_detail = "2 views were counted twice";
+    run.requirements = {{"p99<20ms", 4.5, true}, {"views>1", std::nullopt, false}};
+    run.interrupted = true;
+    run.cut_short = "the event crash failed";
+    run.notes = {"naïve 計数"};
+
+    Report counting;
+    counting.name = "sample";
+    counting.count = Count{"sample",  "all rows", CountKind::estimate,
+                           1'000'000, 998'000,    1'000'001,
+                           0.002,     0.01,       50,
+                           1.25,      2.5,        83,
+                           9,         450,        0.8,
+                           16'384,    {}};
+    Report skipped;
+    skipped.name = "ivm";
+    skipped.count = Count{.method = "ivm", .skipped = "install pg_ivm"};
+    const Comparison comparison{"a",       "b",        0.05, {{"sharded", "tx/s", 100, 50, -0.6, -0.4, Trend::worse}},
+                                {"broke"}, {"differs"}};
+    return {{run, counting, skipped}, {"sharded wins"}, {comparison}};
+}
+
+Report steady_run(const std::string& name, std::span<const double> rates) {
+    Report run;
+    run.name = name;
+    run.clients = 32;
+    run.depth = 1;
+    run.round_trip_ms = 0.05;
+    run.verdict = Verdict::pass;
+    for (const double rate : rates) {
+        const auto commits = static_cast<std::int64_t>(rate);
+        run.timeline.push_back({.start_s = run.elapsed_s++,
+                                .length_s = 1,
+                                .transactions = {.attempted = commits, .committed = commits},
+                                .latency_ms = commits > 0 ? latency_around(32'000 / rate, commits) : Latency{}});
+    }
+    const double total = std::reduce(rates.begin(), rates.end());
+    const auto commits = static_cast<std::int64_t>(total);
+    run.transactions = {.attempted = commits, .committed = commits, .per_second = total / run.elapsed_s};
+    if (commits > 0) run.latency_ms = latency_around(32'000 / run.transactions.per_second, commits);
+    return run;
+}
+
+Report steady_run(const std::string& name, double rate, int seconds) {
+    return steady_run(name, std::vector(seconds, rate));
+}
+
+std::string text_of(const Results& results) {
+    std::ostringstream out;
+    out << results;
+    return out.str();
+}
+
+} // namespace stampede::test

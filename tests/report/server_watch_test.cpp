@@ -1,0 +1,92 @@
+#include "samples.hpp"
+#include "support/support.hpp"
+
+#include <stampede/experiment.hpp>
+
+using namespace stampede;
+using namespace stampede::test;
+
+namespace {
+
+using namespace std::chrono_literals;
+
+std::string database_with_a_counter() {
+    std::string dsn = new_database();
+    Session{dsn}.execute(
+        "CREATE TABLE counter (views bigint) WITH (autovacuum_enabled = off); INSERT INTO counter VALUES (0); "
+        "GRANT ALL ON counter TO PUBLIC");
+    return dsn;
+}
+
+Report count_views(const Options& options) {
+    const Statement<> view{"UPDATE counter SET views = views + 1"};
+    return run([&](Tx& tx) { tx.send(view); }, options);
+}
+
+std::string as_new_role(const std::string& dsn, const std::string& role, const std::string& attributes = {}) {
+    Session{dsn}.execute("CREATE ROLE " + role + " LOGIN PASSWORD 'secret' " + attributes);
+    return dsn + " user=" + role + " password=secret";
+}
+
+} // namespace
+
+TEST_CASE("a hot row is seen to wait on row locks") {
+    const Report report = count_views({.dsn = database_with_a_counter(), .clients = 12, .duration = 1s, .hold = 10ms});
+    CHECK(contains(report.limit, "% of backend time waited on row locks"));
+    const ServerActivity& activity = report.activity.at(0);
+    CHECK(activity.busy_backends <= 12);
+    CHECK(activity.settings.at("fsync") == "on");
+    CHECK(report.versions.contains("libpq"));
+    CHECK(report.notes.empty());
+}
+
+TEST_CASE("the statistics of even a short run are whole, and an old snapshot keeps every dead row") {
+    Options options{.dsn = database_with_a_counter(), .clients = 1, .transactions = 1000};
+    const ServerActivity pruned = count_views(options).activity.at(0);
+    CHECK(pruned.wal_flushes_per_transaction >= 1.0);
+    CHECK(pruned.wal_flushes_per_transaction < 1.3);
+    CHECK(pruned.wal_bytes_per_transaction > 80);
+    CHECK(pruned.wal_bytes_per_transaction < 2000);
+    CHECK(pruned.hot_share > 0.9);
+    CHECK(pruned.deadlocks == 0);
+    CHECK(pruned.checkpoints == 0);
+    CHECK(pruned.dead_tuples.value_or(1000) < 500);
+
+    options.dsn = database_with_a_counter();
+    options.old_snapshot = true;
+    CHECK(count_views(options).activity.at(0).dead_tuples == 1000);
+}
+
+TEST_CASE("missing privileges cost only their own rows") {
+    const std::string dsn = database_with_a_counter();
+    Session{dsn}.execute("REVOKE SELECT ON pg_stat_activity, pg_stat_user_tables, pg_settings FROM PUBLIC");
+    const Report report = count_views({.dsn = as_new_role(dsn, "blind"), .clients = 2, .duration = 1s});
+    CHECK(exit_status(report) == 0);
+    const ServerActivity& activity = report.activity.at(0);
+    CHECK(activity.waits.empty());
+    CHECK_FALSE(activity.hot_share);
+    CHECK(activity.wal_bytes_per_transaction > 0);
+    CHECK(activity.settings.contains("shared_buffers"));
+    CHECK(contains(text_of({{report}}), "no waits were sampled: permission denied"));
+    CHECK(contains(text_of({{report}}), "no dead tuples and HOT updates: permission denied"));
+}
+
+TEST_CASE("the sampler gives up a connection slot that the run may need") {
+    const std::string dsn = as_new_role(database_with_a_counter(), "cramped", "CONNECTION LIMIT 4");
+    const Report report = count_views({.dsn = dsn, .clients = 2, .duration = 1s});
+    CHECK(exit_status(report) == 0);
+    CHECK(contains(report.notes.at(0), "no connection slot to spare"));
+}
+
+TEST_CASE("after a crash the counters are dropped, and the waits stay") {
+    const Report report = count_views({.dsn = database_with_a_counter(),
+                                       .clients = 4,
+                                       .duration = 1s,
+                                       .at = {{600ms, "crash", [](Run&) { server().crash(); }}},
+                                       .old_snapshot = true});
+    CHECK(exit_status(report) == 0);
+    CHECK(report.activity.at(0).samples > 0);
+    CHECK_FALSE(report.activity.at(0).wal_flushes_per_transaction);
+    CHECK(contains(text_of({{report}}), "started again from zero"));
+    CHECK(contains(text_of({{report}}), "the old snapshot was lost"));
+}
