@@ -56,6 +56,8 @@ public:
 
     /// False once the connection is known to be lost.
     [[nodiscard]] bool connected() const;
+    /// Whether a transaction block is open, failed or not.
+    [[nodiscard]] bool in_transaction() const;
     /// As `server_version_num`: 180006 for 18.6.
     [[nodiscard]] int server_version() const;
     /// Whether a pooler such as PgBouncer stands between this session and the server.

@@ -21,6 +21,8 @@ public:
 
     [[nodiscard]] bool connected() const { return PQstatus(socket_.get()) == CONNECTION_OK; }
 
+    [[nodiscard]] bool in_transaction() const { return connected() && PQtransactionStatus(get()) != PQTRANS_IDLE; }
+
     /// The connection, for a new statement.
     PGconn* ready() {
         if (stop.triggered()) throw Interrupted();
@@ -141,6 +143,8 @@ void Session::limit(const Stop& stop, Duration timeout) {
 }
 
 bool Session::connected() const { return impl_->connected(); }
+
+bool Session::in_transaction() const { return impl_->in_transaction(); }
 
 int Session::server_version() const { return impl_->version; }
 

@@ -1,6 +1,7 @@
 #include "load/fixture.hpp"
 #include "loop/handle.hpp"
 
+#include <cmath>
 #include <thread>
 
 namespace {

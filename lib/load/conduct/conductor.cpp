@@ -165,11 +165,13 @@ void Conductor::wind_up() {
     // A thread still inside libpq when the program exits could meet OpenSSL's clean-up.
     board_->wait(1s, [](const Board::News& news) { return news.dialing == 0; });
     run_->limit({}, options_.statement_timeout);
+    run_->end_transactions();
     try {
         scenario_.tear_down(*run_);
     } catch (...) {
         report_.notes.push_back("the tear-down failed: " + describe_current_exception());
     }
+    run_->end_transactions();
     if (!options_.keep) run_->drop_schema();
 }
 

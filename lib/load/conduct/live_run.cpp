@@ -142,6 +142,17 @@ void LiveRun::limit(const Stop& stop, Duration timeout) {
     }
 }
 
+void LiveRun::end_transactions() {
+    for (Host& host : hosts_) {
+        try {
+            if (host.session && host.session->in_transaction()) host.session->execute("ROLLBACK");
+        } catch (const SqlError&) {
+            // Losing the connection ends its transaction too.
+            continue;
+        }
+    }
+}
+
 // The backend of a lost connection can go on committing what it had been sent.
 void LiveRun::quiesce() {
     for (std::size_t server = 0; server < hosts_.size(); ++server) {
@@ -164,10 +175,7 @@ void LiveRun::drop_schema() {
     for (std::size_t server = 0; server < hosts_.size(); ++server) {
         if (!hosts_[server].has_schema) continue;
         try {
-            Session& control = session(server);
-            // The scenario may have left a transaction of its own open, or failed.
-            control.execute("ROLLBACK");
-            drop_run_schema(control, name_);
+            drop_run_schema(session(server), name_);
         } catch (const Error& error) {
             const std::string_view cause = error.what();
             report_.notes.push_back(fmt::format("the schema {} is left on {}, for `stampede clean` to drop: {}", name_,

@@ -31,6 +31,8 @@ public:
     void revive(Instant until);
     /// Changes what ends the sessions' waits.
     void limit(const Stop& stop, Duration timeout);
+    /// Rolls back what a step of the scenario left open, as when it threw.
+    void end_transactions();
     /// Makes sure that no backend of the load can still commit. Throws if it cannot.
     void quiesce();
     /// Notes in the report any server on which that failed.
