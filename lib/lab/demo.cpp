@@ -105,7 +105,7 @@ public:
         IdempotentLedger ledger{{.events = 1}};
         const Report& run = measure(ledger, load, {{"duplicates", copies}});
         conclude(fmt::format("After {} copies, the ledger holds {} event and the counter {}: {}.", copies,
-                             metric_text(run, "ledger rows"), report::counted(recorded_views(run), "view"),
+                             metric_text(run, "stored events"), report::counted(recorded_views(run), "view"),
                              to_string(run.verdict)));
     }
 

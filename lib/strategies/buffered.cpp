@@ -53,8 +53,8 @@ void Buffered::set_up(Run& run) {
     report.parameters.erase("batch");
     report.parameters["flush_size"] = std::to_string(feed_->views().flush_size());
     report.parameters["flush_age"] = fmt::format("{}ms", to_milliseconds(feed_->views().flush_age()));
-    report.notes.emplace_back("each transaction of buffered is a flush of many views, which were merged in memory");
-    if (run.options().depth > 1) report.notes.emplace_back("buffered has one flush in flight on a connection");
+    report.notes.emplace_back("each transaction is a flush of many views, which were merged in memory");
+    if (run.options().depth > 1) report.notes.emplace_back("a connection has one flush in flight, whatever the depth");
 }
 
 std::unique_ptr<Worker> Buffered::worker(WorkerContext& context) { return std::make_unique<Flusher>(*this, context); }

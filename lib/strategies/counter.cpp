@@ -105,12 +105,11 @@ void Counter::for_owned_keys(Run& run, const std::string& statement) const {
 void Counter::note_plain_increments(Run& run) const {
     auto& notes = run.report().notes;
     if (options_.batch > 1) {
-        notes.push_back(fmt::format("{} merges each batch of {} views into one write for each key, and stores no "
-                                    "row for a view as the ledger does",
-                                    name_, options_.batch));
+        notes.push_back(fmt::format(
+            "each batch of {} views is merged into one write for each key, with no row for each view", options_.batch));
     }
     if (run.options().duplicates > 1) {
-        notes.push_back(name_ + " cannot tell a duplicate from a new view; ledger and buffered can");
+        notes.emplace_back("it cannot tell a duplicate from a new view, as ledger and buffered can");
     }
 }
 

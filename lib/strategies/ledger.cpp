@@ -33,7 +33,7 @@ void IdempotentLedger::settled(const Batch& batch, Outcome outcome) {
 Check IdempotentLedger::check(Run& run) {
     const Check counts = Counter::check(run);
     const Check events = check_identities(run, identities_, sql("identities"));
-    run.report().metrics.push_back({"ledger rows", static_cast<double>(events.recorded.value_or(0)), "rows"});
+    run.report().metrics.push_back({"stored events", static_cast<double>(events.recorded.value_or(0)), "rows"});
     // Each is held to bounds, which an unknown outcome widens. They must also agree with each other.
     if (counts.verdict != Verdict::fail && events.verdict != Verdict::fail && counts.recorded != events.recorded) {
         return combine(counts, {Verdict::fail, "the counters' total differs from the number of events in the ledger"});

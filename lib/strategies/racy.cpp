@@ -8,8 +8,7 @@ void Racy::set_up(Run& run) {
     Counter::set_up(run);
     note_plain_increments(run);
     if (run.options().depth > 1) {
-        run.report().notes.emplace_back(
-            "racy waits for each read, so it has one transaction in flight on a connection");
+        run.report().notes.emplace_back("each transaction waits for its read, so depth does little");
     }
     read_ = decltype(read_){sql("read")};
     write_ = decltype(write_){sql("write")};
