@@ -27,6 +27,9 @@ private:
     std::vector<RingNode> nodes_;
     std::vector<__uint128_t> points_;
     std::vector<std::size_t> owners_;
+    /// For each value of a hash's top bits, the first point that has it or a higher one.
+    std::vector<std::uint32_t> starts_;
+    int shift_ = 0;
 };
 
 } // namespace stampede

@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <map>
 #include <set>
 
@@ -42,12 +43,25 @@ HashRing::HashRing(std::vector<RingNode> nodes) : nodes_(std::move(nodes)) {
         points_.push_back(point);
         owners_.push_back(place);
     }
+    // A hash past the last point wraps round to the first.
+    owners_.push_back(owners_.front());
+
+    // With a few slots for each point, a look-up seldom passes one, where a binary search would mispredict often.
+    const int bits = static_cast<int>(std::bit_width(points_.size())) + 2;
+    shift_ = 128 - bits;
+    std::uint32_t point = 0;
+    for (std::size_t slot = 0; slot < std::size_t{1} << bits; ++slot) {
+        while (point < points_.size() && points_[point] >> shift_ < slot) ++point;
+        starts_.push_back(point);
+    }
 }
 
 std::size_t HashRing::owner(std::string_view key) const {
     if (nodes_.size() == 1) return 0;
-    const auto above = std::upper_bound(points_.begin(), points_.end(), point_of(key));
-    return owners_[above == points_.end() ? 0 : static_cast<std::size_t>(above - points_.begin())];
+    const __uint128_t hash = point_of(key);
+    std::size_t above = starts_[static_cast<std::size_t>(hash >> shift_)];
+    while (above < points_.size() && points_[above] <= hash) ++above;
+    return owners_[above];
 }
 
 } // namespace stampede
