@@ -15,7 +15,23 @@ DatabaseChoice::DatabaseChoice(Parser& parser) {
                       if (value.empty()) throw Error("--dsn is empty", "give a connection string, or leave it out");
                       options.dsn.emplace_back(value);
                   });
+    parser.option("ring-name", "NAME", "the name on the ring of the --dsn before it (default pgshard1, pgshard2...)",
+                  [this](const std::string& value, const auto& what) {
+                      if (value.empty()) throw Error(what + " is empty", "give a name, or leave it out");
+                      latest_dsn(what).name = value;
+                  });
+    parser.option("ring-weight", "N", "the weight on the ring of the --dsn before it (default 1)",
+                  [this](const std::string& value, const auto& what) {
+                      latest_dsn(what).weight = static_cast<int>(text::parse_count(value, what, 1, 1000));
+                  });
+    parser.count("servers", options.servers, 1, 32, "start N throwaway servers on a ring; with --citus, N workers");
+    parser.flag("citus", options.citus, "distribute the tables; a throwaway database is then a Citus cluster");
     parser.flag("yes,y", yes, "do not ask, as before using a DATABASE_URL that is not local");
+}
+
+Server& DatabaseChoice::latest_dsn(const std::string& what) {
+    if (options.dsn.empty()) throw Error(what + " comes before any --dsn", "put it after the --dsn that it describes");
+    return options.dsn.back();
 }
 
 Database DatabaseChoice::open(const Stop& stop, std::ostream& out) const {

@@ -8,7 +8,7 @@
 
 namespace stampede::cli {
 
-/// Adds `--dsn` and `--yes` to a parser, and opens the database that they choose.
+/// Adds `--dsn`, `--servers` and their like to a parser, and opens the database that they choose.
 class DatabaseChoice {
 public:
     explicit DatabaseChoice(Parser& parser);
@@ -20,6 +20,9 @@ public:
 
     DatabaseOptions options{};
     bool yes = false;
+
+private:
+    Server& latest_dsn(const std::string& what);
 };
 
 } // namespace stampede::cli

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stampede/local_server.hpp>
+#include <stampede/local_citus.hpp>
 #include <stampede/options.hpp>
 
 #include <span>
@@ -15,6 +15,10 @@ struct DatabaseOptions {
     std::function<bool(const std::string&)> confirm{};
     /// For a throwaway server.
     LocalServerOptions server{};
+    /// This many throwaway servers on a ring, whatever `DATABASE_URL` says. It excludes `dsn`.
+    std::optional<int> servers{};
+    /// A throwaway database is a Citus cluster, with `servers` workers or two.
+    bool citus = false;
 };
 
 /// The database to work on, chosen as the CLI chooses it. A throwaway one lasts as long as this object.
@@ -26,11 +30,17 @@ public:
     [[nodiscard]] const Servers& dsn() const { return dsn_; }
     /// Which it is and why, in one line with no password.
     [[nodiscard]] const std::string& description() const { return description_; }
-    /// The throwaway servers; none if the database is the user's.
-    [[nodiscard]] std::span<LocalServer> local_servers() { return local_servers_; }
+    /// The throwaway servers, a Citus coordinator first; none if the database is the user's.
+    [[nodiscard]] std::span<LocalServer> local_servers() { return citus_ ? citus_->nodes() : local_servers_; }
+    /// The throwaway server of this name: `pgshard1`…, or `coordinator`, `worker1`… With no name, all that hold
+    /// counters, which a coordinator does not. Throws `Error`, listing the names, for any other.
+    [[nodiscard]] std::span<LocalServer> local_servers(std::string_view name);
 
 private:
+    void start(const DatabaseOptions& options);
+
     std::vector<LocalServer> local_servers_;
+    std::optional<LocalCitus> citus_;
     Servers dsn_;
     std::string description_;
 };

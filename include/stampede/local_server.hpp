@@ -20,6 +20,8 @@ struct LocalServerOptions {
     std::string bin_dir{};
     /// Makes a streaming standby of this server, with its settings and password. `SELECT pg_promote()` promotes it.
     const LocalServer* standby_of = nullptr;
+    /// Takes this server's password in place of a new one.
+    const LocalServer* password_of = nullptr;
     /// Ends the first start-up early, with `Interrupted`.
     Stop stop{};
 };

@@ -2,6 +2,7 @@
 
 #include "process/spawn.hpp"
 #include "server/address.hpp"
+#include "server/several.hpp"
 
 #include <stampede/error.hpp>
 
@@ -11,11 +12,12 @@ namespace stampede {
 
 Database::Database(const DatabaseOptions& options) : dsn_(options.dsn) {
     if (!dsn_.empty()) {
+        if (options.servers) throw Error("--servers starts throwaway servers, and --dsn names yours", "give only one");
         for (const auto& given : dsn_) {
             description_ += (description_.empty() ? "" : ", ") + server::Address(given.dsn).description();
         }
         description_ += ", from --dsn";
-    } else if (const auto url = process::environment_value("DATABASE_URL"); !url.empty()) {
+    } else if (const auto url = process::environment_value("DATABASE_URL"); !url.empty() && !options.servers) {
         const server::Address address(url);
         const bool allowed = address.local(process::environment_value("STAMPEDE_TRUSTED_HOST")) ||
                              (options.confirm && options.confirm(address.description()));
@@ -26,11 +28,44 @@ Database::Database(const DatabaseOptions& options) : dsn_(options.dsn) {
         dsn_ = url;
         description_ = address.description() + ", from DATABASE_URL";
     } else {
-        const auto& local = local_servers_.emplace_back(options.server);
-        dsn_ = local.dsn();
-        description_ = fmt::format("a throwaway PostgreSQL {} on 127.0.0.1:{}, in {}", local.version(), local.port(),
-                                   local.folder());
+        start(options);
     }
+}
+
+void Database::start(const DatabaseOptions& options) {
+    if (options.citus) {
+        dsn_ = citus_.emplace(LocalCitusOptions{options.servers.value_or(2), options.server}).dsn();
+    } else {
+        local_servers_ = server::start_several(options.servers.value_or(1), options.server);
+        for (const LocalServer& local : local_servers_) dsn_.emplace_back(local.dsn());
+    }
+    const LocalServer& first = local_servers().front();
+    std::string ports;
+    for (const LocalServer& local : local_servers(""))
+        ports += fmt::format("{}{}", ports.empty() ? "" : ", ", local.port());
+    if (citus_) {
+        description_ =
+            fmt::format("a throwaway Citus cluster of PostgreSQL {} on 127.0.0.1:{}, with workers on ports {}",
+                        first.version(), first.port(), ports);
+    } else if (dsn_.size() > 1) {
+        description_ = fmt::format("a ring of {} throwaway PostgreSQL {} servers on 127.0.0.1, ports {}", dsn_.size(),
+                                   first.version(), ports);
+    } else {
+        description_ =
+            fmt::format("a throwaway PostgreSQL {} on 127.0.0.1:{}, in {}", first.version(), ports, first.folder());
+    }
+}
+
+std::span<LocalServer> Database::local_servers(std::string_view name) {
+    if (name.empty()) return citus_ ? citus_->workers() : local_servers();
+    std::string names;
+    for (std::size_t place = 0; place < local_servers().size(); ++place) {
+        std::string own = fmt::format("pgshard{}", place + 1);
+        if (citus_) own = place == 0 ? "coordinator" : fmt::format("worker{}", place);
+        if (own == name) return local_servers().subspan(place, 1);
+        names += (names.empty() ? "choose from " : ", ") + own;
+    }
+    throw Error(fmt::format("no throwaway server is named \"{}\"", name), names);
 }
 
 } // namespace stampede

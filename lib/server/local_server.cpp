@@ -58,9 +58,9 @@ int random_port() { return 10000 + std::stoi(server::random_hex(3), nullptr, 16)
 
 class LocalServer::Impl {
 public:
-    Impl(const LocalServerOptions& options, const Impl* primary)
+    Impl(const LocalServerOptions& options, const Impl* primary, const Impl* peer)
         : bin_dir(primary != nullptr ? primary->bin_dir : server_programs(options.bin_dir)),
-          password(primary != nullptr ? primary->password : server::random_hex(16)),
+          password(peer != nullptr ? peer->password : server::random_hex(16)),
           guardian({bin_dir, password, configuration(options), primary != nullptr ? primary->port : 0}, options.stop) {
         for (int tries = 1; !guardian.start(port, options.stop); ++tries) {
             if (tries == 20 || guardian.log_tail().find("TCP/IP sockets") == std::string::npos) fail_to_start();
@@ -92,9 +92,10 @@ private:
     }
 };
 
-LocalServer::LocalServer(const LocalServerOptions& options)
-    : impl_(
-          std::make_unique<Impl>(options, options.standby_of != nullptr ? options.standby_of->impl_.get() : nullptr)) {
+LocalServer::LocalServer(const LocalServerOptions& options) {
+    const auto inside = [](const LocalServer* other) { return other != nullptr ? other->impl_.get() : nullptr; };
+    const Impl* primary = inside(options.standby_of);
+    impl_ = std::make_unique<Impl>(options, primary, primary != nullptr ? primary : inside(options.password_of));
     if (options.preload.empty()) return;
     // Only a running server can say what is installed for it.
     Session session(dsn(), {.stop = options.stop});
@@ -108,6 +109,7 @@ LocalServer::LocalServer(const LocalServerOptions& options)
     session.execute(*change);
     crash();
 }
+
 LocalServer::LocalServer(LocalServer&&) noexcept = default;
 LocalServer& LocalServer::operator=(LocalServer&&) noexcept = default;
 LocalServer::~LocalServer() = default;
