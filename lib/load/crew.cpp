@@ -37,7 +37,7 @@ Crew::Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& a
         Manner& manner = manners_.emplace_back(alarm, worker_, environment_.catalog);
         manner.depth = group_.depth;
         manner.hold = group_.hold;
-        manner.needs_begin = server.citus;
+        manner.citus = server.citus;
         manner.named = !server.shared_backends;
     }
     for (int id = post.index(); id < group_.clients; id += post.count()) {

@@ -55,6 +55,7 @@ void Pipeline::take(pg::Reply& reply) {
             if (const auto* statement = flight.record().steps[reply.ticket].statement) connection_->forget(*statement);
         }
         attempt.replies.failed(std::move(failure), block_);
+        if (manner_.citus) attempt.replies.failed_on_citus();
     } else if (reply.kind == pg::Reply::Kind::boundary) {
         // After a simple query libpq knows better than the tags, which cannot be told apart by statement.
         if (reply.ticket >= 0 && block_ != Block::aborted) block_ = connection_->in_block() ? Block::open : Block::none;

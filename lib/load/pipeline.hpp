@@ -17,8 +17,8 @@ struct Manner {
     Worker& worker;
     int depth = 1;
     Duration hold{};
-    /// Statements under one Sync are not atomic here without a BEGIN.
-    bool needs_begin = false;
+    /// There, statements under one Sync are not atomic without a BEGIN, and a commit is passed on to workers.
+    bool citus = false;
     /// Prepared statements stay with this connection.
     bool named = true;
 

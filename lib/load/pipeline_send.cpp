@@ -105,7 +105,7 @@ bool Pipeline::needs_block(const Flight& flight) const {
     const Flight::Record& record = flight.record();
     if (record.as_written) return false;
     if (manner_.hold > Duration::zero() || record.isolation != Isolation::server_default) return true;
-    if (!manner_.needs_begin) return false;
+    if (!manner_.citus) return false;
     // One statement alone is atomic everywhere.
     for (std::size_t i = flight.attempt.cursor + 1; i < record.steps.size(); ++i) {
         const Flight::Step& next = record.steps[i];

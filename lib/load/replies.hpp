@@ -17,6 +17,8 @@ public:
     void succeeded(std::string_view tag, std::string_view sql, Block& block);
     /// A statement, or a commit, failed.
     void failed(pg::Failure failure, Block& block);
+    /// After `failed`, on Citus: an internal error there may be a worker that was lost while it committed.
+    void failed_on_citus() { doubtful_ = doubtful_ || failure_->sqlstate == "XX000"; }
     /// A Sync arrived, or a simple query ended.
     void reached_boundary(Block block);
     /// The client gave it up before it could commit. A scenario's exception has no SQLSTATE.

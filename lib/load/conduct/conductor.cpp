@@ -134,6 +134,7 @@ void Conductor::judge(Instant servers_expected_by) {
     Check found;
     try {
         if (left_doubt(report_)) run_->quiesce();
+        run_->recover_citus(servers_expected_by);
         scenario_.finish(*run_);
         found = check();
     } catch (...) {

@@ -1,5 +1,6 @@
 #include "load/conduct/live_run.hpp"
 
+#include "load/conduct/citus_recovery.hpp"
 #include "load/run_schema.hpp"
 
 #include <fmt/core.h>
@@ -168,6 +169,17 @@ void LiveRun::quiesce() {
             if (Clock::now() > give_up) throw Error("backends of lost connections are still running, and may commit");
             std::this_thread::sleep_for(10ms);
         }
+    }
+}
+
+void LiveRun::recover_citus(Instant until) {
+    for (std::size_t server = 0; server < hosts_.size(); ++server) {
+        Host& host = hosts_[server];
+        if (!host.citus || !host.primary) continue;
+        await_citus_recovery(session(server), until, options_.stop);
+        // A backend keeps its connections to the workers, and would find out the hard way that one has restarted.
+        host.session = open(server, stop_);
+        host.session->limit(stop_, timeout_);
     }
 }
 

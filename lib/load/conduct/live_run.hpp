@@ -35,6 +35,8 @@ public:
     void end_transactions();
     /// Makes sure that no backend of the load can still commit. Throws if it cannot.
     void quiesce();
+    /// Makes sure that each Citus worker is back, by `until`, and shows all that has committed. Throws if it cannot.
+    void recover_citus(Instant until);
     /// Notes in the report any server on which that failed.
     void drop_schema();
 
