@@ -57,8 +57,9 @@ int run_command(const Invocation& invocation) {
     Output output(parser);
 
     std::vector<Trial> trials;
-    for (const auto& name : parser.parse(invocation.arguments))
-        trials.push_back(strategy_trial(harmless(name), counter));
+    const auto names = parser.parse(invocation.arguments);
+    counter.citus = choice.options.citus;
+    for (const auto& name : names) trials.push_back(strategy_trial(harmless(name), counter));
     if (trials.empty())
         throw Error("run needs a strategy", "try stampede run hot-row sharded, or see stampede run --help");
     validate(sweep_options, options);

@@ -21,14 +21,24 @@ public:
     [[nodiscard]] std::int64_t count() const { return count_; }
     [[nodiscard]] std::size_t servers() const { return servers_; }
 
+    /// Keys of one home may share a transaction. A home is a server, or on Citus a shard. They count from 0.
+    [[nodiscard]] std::size_t home(std::int64_t key) const { return homes_.empty() ? owner(key) : homes_[key - 1]; }
+    [[nodiscard]] std::size_t homes() const { return homes_.empty() ? servers_ : firsts_.size(); }
+    /// Gives each key a new home, which it shares only with keys of the same server.
+    void regroup(std::vector<std::uint16_t> homes);
+    /// After `regroup`: the lowest key that has the same home as `key`.
+    [[nodiscard]] std::int64_t first_at_home(std::int64_t key) const { return firsts_.at(home(key)); }
+
 private:
     std::int64_t count_;
     Zipf zipf_;
     std::size_t servers_ = 1;
     std::vector<std::uint16_t> owners_;
+    std::vector<std::uint16_t> homes_;
+    std::vector<std::int64_t> firsts_;
 };
 
-/// The views of one transaction, all for one server. They are merged and in key order, so that two batches lock
+/// The views of one transaction, all of one home. They are merged and in key order, so that two batches lock
 /// their rows in the same order and cannot deadlock.
 struct Batch {
     std::size_t server = 0;
@@ -37,7 +47,7 @@ struct Batch {
     std::vector<std::int64_t> counts{};
     /// Their sum.
     std::int64_t views = 0;
-    /// One client's stream to one server, numbered from 0.
+    /// One client's stream to one home, numbered from 0.
     int producer = 0;
     /// This batch's number in that stream, and the number of its first view. Both count from 1.
     std::int64_t number = 0;
@@ -47,13 +57,13 @@ struct Batch {
     void describe(Tx& tx) const;
 };
 
-/// Turns one client's views into batches, one for each server that they touch. It reuses its memory.
+/// Turns one client's views into batches, one for each home that they touch. It reuses its memory.
 class Batcher {
 public:
     /// Adds views, in any order. Call it only before the first `take`, or once `take` has left it empty.
     void add(View view) { views_.push_back(view); }
     [[nodiscard]] bool empty() const { return views_.empty(); }
-    /// Moves the next server's views into `batch`. It must not be empty.
+    /// Moves the next home's views into `batch`. It must not be empty.
     void take(const Keys& keys, int client, Batch& batch);
 
 private:

@@ -38,6 +38,8 @@ private:
     ViewBuffer* callers_buffer_ = nullptr;
     std::shared_ptr<Feed> feed_;
     Statement<std::int32_t, std::int64_t, std::vector<std::int64_t>, std::vector<std::int64_t>> write_{""};
+    Statement<std::int32_t, std::int64_t, std::vector<std::int64_t>, std::vector<std::int64_t>, std::int64_t>
+        write_at_home_{""};
 };
 
 } // namespace stampede

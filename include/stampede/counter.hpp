@@ -26,8 +26,9 @@ public:
     [[nodiscard]] std::string sql(std::string_view section) const;
 
 protected:
-    /// Throws `Error` for bad options.
-    Counter(std::string name, SqlFile file, const CounterOptions& options);
+    /// Throws `Error` for bad options. `citus_file` serves `CounterOptions::citus`: its section `distribute` runs after
+    /// `schema`, with the variable `:shards`, and its other sections replace those of `file`.
+    Counter(std::string name, SqlFile file, const CounterOptions& options, std::optional<SqlFile> citus_file = {});
 
     /// Adds the statements that store `batch`, as `Worker::next` does. All loops call it at once.
     virtual Task write(Tx& tx, const Batch& batch) = 0;
@@ -45,8 +46,14 @@ private:
     class Writer;
     class Readers;
 
+    using KeyVisitor = std::function<void(std::size_t server, const std::vector<std::int64_t>& keys)>;
+    void for_owned_keys(Run& run, const KeyVisitor& visit) const;
+    void distribute(Run& run, std::size_t server) const;
+    void split_keys_by_shard(Run& run);
+
     std::string name_;
     SqlFile file_;
+    std::optional<SqlFile> citus_file_;
     CounterOptions options_;
     std::string schema_;
     Keys keys_;

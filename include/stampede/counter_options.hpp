@@ -34,6 +34,8 @@ struct CounterOptions {
     std::optional<std::int64_t> flush_size{};
     /// `Buffered`: flush what has waited this long.
     Duration flush_age = std::chrono::milliseconds{100};
+    /// Distribute the tables on Citus, colocated, and split each batch so that a transaction stays on one node.
+    bool citus = false;
 };
 
 /// Throws `Error` for a value out of range.

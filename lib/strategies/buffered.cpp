@@ -18,7 +18,8 @@ ViewSource made_up_views(const Keys& keys, std::int64_t count, std::uint64_t see
 } // namespace
 
 Buffered::Buffered(const CounterOptions& options)
-    : Counter("buffered", SqlFile::builtin("strategies/buffered.sql"), options) {}
+    : Counter("buffered", SqlFile::builtin("strategies/buffered.sql"), options,
+              SqlFile::builtin("citus/buffered.sql")) {}
 
 Buffered::Buffered(const CounterOptions& options, ViewSource source) : Buffered(options) {
     if (!source) throw Error("the source of views is empty");
@@ -43,6 +44,7 @@ void Buffered::set_up(Run& run) {
     }
     Counter::set_up(run);
     write_ = decltype(write_){sql("write")};
+    write_at_home_ = decltype(write_at_home_){sql("write")};
     if (callers_buffer_ == nullptr) {
         feed_ = std::make_shared<Feed>(options(), source_ ? source_
                                                           : made_up_views(keys(), options().events.value_or(INT64_MAX),
@@ -61,7 +63,12 @@ std::unique_ptr<Worker> Buffered::worker(WorkerContext& context) { return std::m
 
 Task Buffered::write(Tx& tx, const Batch& batch) {
     tx.idempotent();
-    tx.send(write_, batch.producer, batch.number, batch.keys, batch.counts);
+    if (options().citus) {
+        tx.send(write_at_home_, batch.producer, batch.number, batch.keys, batch.counts,
+                keys().first_at_home(batch.keys[0]));
+    } else {
+        tx.send(write_, batch.producer, batch.number, batch.keys, batch.counts);
+    }
     return {};
 }
 

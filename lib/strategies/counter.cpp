@@ -59,12 +59,15 @@ private:
     Counter* counter_;
 };
 
-Counter::Counter(std::string name, SqlFile file, const CounterOptions& options)
-    : name_(std::move(name)), file_(std::move(file)), options_(options) {
+Counter::Counter(std::string name, SqlFile file, const CounterOptions& options, std::optional<SqlFile> citus_file)
+    : name_(std::move(name)), file_(std::move(file)), citus_file_(std::move(citus_file)), options_(options) {
     validate(options_);
 }
 
-std::string Counter::sql(std::string_view section) const { return file_.section(section, {{"schema", schema_}}); }
+std::string Counter::sql(std::string_view section) const {
+    const SqlFile& file = options_.citus && citus_file_ && citus_file_->has(section) ? *citus_file_ : file_;
+    return file.section(section, {{"schema", schema_}});
+}
 
 void Counter::set_up(Run& run) {
     keys_ = Keys{options_.keys, options_.zipf, run.ring()};
@@ -75,8 +78,10 @@ void Counter::set_up(Run& run) {
     schema_ = run.create_schema();
     for (std::size_t server = 0; server < run.servers(); ++server) {
         run.session(server).execute(sql("schema"));
+        if (options_.citus) distribute(run, server);
         run.session(server).execute(sql("totals"));
     }
+    if (options_.citus) split_keys_by_shard(run);
     readers_ = options_.readers > 0 ? std::make_shared<Readers>(*this) : nullptr;
 
     auto& parameters = run.report().parameters;
@@ -88,10 +93,14 @@ void Counter::set_up(Run& run) {
 }
 
 void Counter::for_owned_keys(Run& run, const std::string& statement) const {
+    for_owned_keys(run, [&](std::size_t server, const auto& some) { run.session(server).query(statement, some); });
+}
+
+void Counter::for_owned_keys(Run& run, const KeyVisitor& visit) const {
     constexpr std::size_t at_a_time = 50'000;
     std::vector<std::vector<std::int64_t>> owned(run.servers());
     const auto send = [&](std::size_t server) {
-        if (!owned[server].empty()) run.session(server).query(statement, owned[server]);
+        if (!owned[server].empty()) visit(server, owned[server]);
         owned[server].clear();
     };
     for (std::int64_t key = 1; key <= keys_.count(); ++key) {

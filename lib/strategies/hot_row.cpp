@@ -3,7 +3,7 @@
 namespace stampede {
 
 HotRow::HotRow(const CounterOptions& options)
-    : Counter("hot-row", SqlFile::builtin("strategies/hot-row.sql"), options) {}
+    : Counter("hot-row", SqlFile::builtin("strategies/hot-row.sql"), options, SqlFile::builtin("citus/hot-row.sql")) {}
 
 void HotRow::set_up(Run& run) {
     Counter::set_up(run);

@@ -3,12 +3,12 @@
 namespace stampede {
 
 IdempotentLedger::IdempotentLedger(const CounterOptions& options)
-    : Counter("ledger", SqlFile::builtin("strategies/ledger.sql"), options) {}
+    : Counter("ledger", SqlFile::builtin("strategies/ledger.sql"), options, SqlFile::builtin("citus/ledger.sql")) {}
 
 void IdempotentLedger::set_up(Run& run) {
     Counter::set_up(run);
     shard_ = ShardChoice{options(), run};
-    identities_ = Identities{run.options().clients * static_cast<int>(run.servers())};
+    identities_ = Identities{run.options().clients * static_cast<int>(keys().homes())};
     write_ = decltype(write_){sql("write")};
     write_batch_ = decltype(write_batch_){sql("write_batch")};
 }

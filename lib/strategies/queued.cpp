@@ -51,7 +51,8 @@ private:
     Lag* lag_;
 };
 
-Queued::Queued(const CounterOptions& options) : Counter("queued", SqlFile::builtin("strategies/queued.sql"), options) {}
+Queued::Queued(const CounterOptions& options)
+    : Counter("queued", SqlFile::builtin("strategies/queued.sql"), options, SqlFile::builtin("citus/queued.sql")) {}
 
 void Queued::set_up(Run& run) {
     Counter::set_up(run);

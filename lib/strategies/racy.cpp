@@ -2,7 +2,8 @@
 
 namespace stampede {
 
-Racy::Racy(const CounterOptions& options) : Counter("racy", SqlFile::builtin("strategies/racy.sql"), options) {}
+Racy::Racy(const CounterOptions& options)
+    : Counter("racy", SqlFile::builtin("strategies/racy.sql"), options, SqlFile::builtin("citus/racy.sql")) {}
 
 void Racy::set_up(Run& run) {
     Counter::set_up(run);

@@ -3,7 +3,7 @@
 namespace stampede {
 
 Sharded::Sharded(const CounterOptions& options)
-    : Counter("sharded", SqlFile::builtin("strategies/sharded.sql"), options) {}
+    : Counter("sharded", SqlFile::builtin("strategies/sharded.sql"), options, SqlFile::builtin("citus/sharded.sql")) {}
 
 void Sharded::set_up(Run& run) {
     Counter::set_up(run);
