@@ -23,12 +23,13 @@ function(stampede_sources target folder)
   stampede_warnings(${target})
 endfunction()
 
-# Makes each .cpp in the present folder a program: the target PREFIX_NAME, built as bin/FOLDER/NAME.
+# Makes each .cpp in the present folder a program, and any further files named: the target PREFIX_NAME, built as
+# bin/FOLDER/NAME.
 # The target PREFIX_programs builds them all.
 function(stampede_programs prefix folder)
   add_custom_target(${prefix}_programs)
   file(GLOB programs CONFIGURE_DEPENDS *.cpp)
-  foreach(source IN LISTS programs)
+  foreach(source IN LISTS programs ARGN)
     cmake_path(GET source STEM name)
     add_executable(${prefix}_${name} ${source})
     set_target_properties(${prefix}_${name} PROPERTIES OUTPUT_NAME ${name}

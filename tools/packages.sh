@@ -3,6 +3,8 @@
 
 apt_build="g++ cmake ninja-build pkg-config libpq-dev libuv1-dev libssl-dev libfmt-dev nlohmann-json3-dev libboost-dev
            libboost-program-options-dev"
+# For the URL shortener example, which is left out without it.
+apt_examples_optional="libcpp-httplib-dev"
 apt_server="postgresql"
 apt_test_libraries="doctest-dev librapidcheck-dev"
 apt_tests="$apt_test_libraries git"
@@ -15,6 +17,7 @@ apt_tests_optional="postgresql-@-hll postgresql-@-pgq3 pgbouncer python3-uhashri
 apt_bench_optional="postgresql-@-hll postgresql-@-pgq3 python3-uhashring"
 
 brew_build="cmake ninja pkgconf postgresql@18 libuv openssl@3 fmt nlohmann-json boost"
+brew_examples="cpp-httplib"
 brew_test_libraries="doctest"
 brew_tests="$brew_test_libraries pgbouncer"
 brew_lint="llvm@19 shellcheck mypy black"

@@ -11,6 +11,7 @@
 #include <stampede/generators.hpp>
 #include <stampede/hash_ring.hpp>
 #include <stampede/leftovers.hpp>
+#include <stampede/local_citus.hpp>
 #include <stampede/local_server.hpp>
 #include <stampede/pgbench.hpp>
 #include <stampede/report.hpp>
@@ -19,4 +20,6 @@
 #include <stampede/sql_file.hpp>
 #include <stampede/strategies.hpp>
 #include <stampede/sweep.hpp>
+#include <stampede/trillion.hpp>
+#include <stampede/units.hpp>
 #include <stampede/workload.hpp>
