@@ -1,5 +1,6 @@
 #include "commands.hpp"
 #include "database_options.hpp"
+#include "event_options.hpp"
 #include "load_options.hpp"
 #include "output.hpp"
 #include "sweep_options.hpp"
@@ -52,6 +53,7 @@ int run_command(const Invocation& invocation) {
     Parser parser(run_help());
     add_counter_options(parser, counter);
     add_load_options(parser, options);
+    EventChoice events(parser, options);
     add_sweep_options(parser, sweep_options);
     DatabaseChoice choice(parser);
     Output output(parser);
@@ -66,6 +68,7 @@ int run_command(const Invocation& invocation) {
 
     Database database = choice.open(invocation.stop, output.text());
     options.dsn = database.dsn();
+    events.schedule({database.local_servers(), trials.size() > 1 || runs_again(sweep_options)});
     options.on_progress = output.progress();
     return output.finish(sweep(trials, options, sweep_options));
 }

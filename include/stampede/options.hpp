@@ -50,6 +50,8 @@ struct TimedEvent {
     Duration at{};
     std::string name{};
     std::function<void(Run&)> action{};
+    /// Called after the scenario's set-up, if given. An exception ends the run before any load.
+    std::function<void(Run&)> vet{};
 };
 
 /// The state of a running load.

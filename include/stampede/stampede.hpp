@@ -6,6 +6,7 @@
 #include <stampede/counting.hpp>
 #include <stampede/database.hpp>
 #include <stampede/error.hpp>
+#include <stampede/events.hpp>
 #include <stampede/experiment.hpp>
 #include <stampede/formats.hpp>
 #include <stampede/generators.hpp>

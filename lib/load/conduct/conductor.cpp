@@ -89,6 +89,9 @@ void Conductor::require_room() {
 
 void Conductor::prepare() {
     scenario_.set_up(*run_);
+    for (const TimedEvent& event : options_.at) {
+        if (event.vet) event.vet(*run_);
+    }
     part_names_ = scenario_.parts();
     std::vector<GroupPlan> groups{main_group(options_, part_names_.size())};
     const std::vector<Group> sides = scenario_.side_groups();

@@ -89,11 +89,16 @@ const std::string& LiveRun::create_schema() {
 
 void LiveRun::kill_connections() {
     for (std::size_t server = 0; server < hosts_.size(); ++server) {
-        if (hosts_[server].pooled) {
-            loops_.tell([server](Driver& driver) { driver.sever(server); });
-        } else {
-            connect(server).query(std::string(end_backends), load_name());
+        try {
+            if (!hosts_[server].pooled) {
+                connect(server).query(std::string(end_backends), load_name());
+                continue;
+            }
+        } catch (const SqlError&) {
+            // The server is down, or has no room for one more connection.
+            if (options_.stop.triggered()) throw;
         }
+        loops_.tell([server](Driver& driver) { driver.sever(server); });
     }
 }
 

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "parser.hpp"
+
+#include <stampede/events.hpp>
+
+namespace stampede::cli {
+
+/// Adds `--at` and `--check` to a parser, or only `--at` if the parser already has the other.
+class EventChoice {
+public:
+    EventChoice(Parser& parser, Options& options);
+    EventChoice(const EventChoice&) = delete;
+    EventChoice& operator=(const EventChoice&) = delete;
+
+    /// After `Parser::parse`, once the database is known: fills in `Options::at`. Throws `Error` for a bad event.
+    void schedule(const EventContext& context) const;
+
+private:
+    Options& options_;
+    std::vector<std::string> texts_;
+};
+
+} // namespace stampede::cli

@@ -1,0 +1,79 @@
+#include "events/complaint.hpp"
+#include "text/units.hpp"
+
+#include <stampede/error.hpp>
+#include <stampede/events.hpp>
+#include <stampede/run.hpp>
+
+#include <boost/algorithm/string/predicate.hpp>
+
+#include <algorithm>
+
+namespace stampede {
+namespace {
+
+constexpr const char* event_forms =
+    "give TIME:kill-connections, TIME:crash, TIME:sql=FILE or TIME:shell=COMMAND, as in 5s:crash";
+
+// The name goes into reports, and a command may hold a password.
+std::string shell_event_name(const std::string& command) {
+    const auto mentions = [&](const char* part) { return boost::icontains(command, part); };
+    const bool may_hold_secret = std::ranges::any_of(std::array{"pass", "secret", "token", "@", "="}, mentions);
+    return may_hold_secret || command.size() > 60 || mentions("\n") ? "shell" : "shell=" + command;
+}
+
+TimedEvent parse_crash(Duration at, const std::string& which, std::span<LocalServer> servers) {
+    if (servers.empty()) {
+        throw Error("--at crash kills only a throwaway server, and this database is not one",
+                    "leave out --dsn and DATABASE_URL, or use kill-connections, or shell= with your own failover");
+    }
+    if (which.empty()) return crash_event(at, servers.front());
+    TimedEvent event = crash_event(at, servers[text::parse_count(which, "--at crash=", 1, std::ssize(servers)) - 1]);
+    event.name += "=" + which;
+    return event;
+}
+
+} // namespace
+
+TimedEvent kill_connections_event(Duration at) {
+    return {at, "kill-connections", [](Run& run) { run.kill_connections(); }};
+}
+
+TimedEvent crash_event(Duration at, LocalServer& server) {
+    return {at, "crash", [&server](Run&) { server.crash(); }};
+}
+
+TimedEvent shell_event(Duration at, const std::string& command) {
+    if (command.find_first_not_of(" \t\r\n") == std::string::npos) throw Error("shell= has no command", event_forms);
+    return {at, shell_event_name(command), [command](Run& run) {
+                process::Command shell = process::shell(command);
+                shell.environment["STAMPEDE_SCHEMA"] = run.schema();
+                events::run_to_success("the command", std::move(shell), run.options());
+            }};
+}
+
+TimedEvent parse_event(std::string_view text, const EventContext& context) {
+    const auto colon = text.find(':');
+    if (colon == std::string_view::npos || text.find('=') < colon) {
+        throw Error("--at needs a time before its action", event_forms);
+    }
+    const Duration at = text::parse_duration(text.substr(0, colon), "--at's time");
+    text.remove_prefix(colon + 1);
+    const std::string action(text.substr(0, text.find('=')));
+    const std::string argument(text.substr(std::min(action.size() + 1, text.size())));
+
+    if (text == "kill-connections") return kill_connections_event(at);
+    if (action == "crash") return parse_crash(at, argument, context.local_servers);
+    if (action == "sql") return sql_event(at, argument);
+    if (action != "shell") {
+        const bool plain = text.size() <= 30 && text.find_first_of(" :@=") == std::string_view::npos;
+        throw Error(plain ? "--at has no action \"" + action + "\"" : "--at has no such action", event_forms);
+    }
+    if (context.several_runs) {
+        throw Error("--at shell= would run its command again in each of several runs",
+                    "name one strategy, and leave out lists, --repeat and --find-max");
+    }
+    return shell_event(at, argument);
+}
+
+} // namespace stampede
