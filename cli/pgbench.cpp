@@ -1,4 +1,5 @@
 #include "commands.hpp"
+#include "event_options.hpp"
 #include "output.hpp"
 #include "pgbench_flags.hpp"
 #include "sweep_options.hpp"
@@ -42,6 +43,7 @@ std::string dsn_with_password(PgbenchConnection connection) {
 int pgbench_command(const Invocation& invocation) {
     Parser parser(pgbench_help());
     PgbenchFlags flags(parser);
+    EventChoice events(parser, flags.options);
     SweepOptions sweep_options;
     add_sweep_options(parser, sweep_options);
     Output output(parser);
@@ -60,6 +62,7 @@ int pgbench_command(const Invocation& invocation) {
     Pgbench scenario(flags.scenario);
     Options& options = flags.options;
     validate(sweep_options, options);
+    events.schedule({.several_runs = runs_again(sweep_options)});
     options.dsn = dsn_with_password(flags.connection);
     options.stop = invocation.stop;
     if (options.seed) print_message("stampede: setting random seed to " + std::to_string(*options.seed));
