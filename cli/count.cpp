@@ -2,6 +2,7 @@
 #include "database_options.hpp"
 #include "load_options.hpp"
 #include "output.hpp"
+#include "process/spawn.hpp"
 
 #include <stampede/counting.hpp>
 
@@ -93,12 +94,13 @@ int count_command(const Invocation& invocation) {
     own.on_step = generated.on_step = [&](const auto& name, auto done) { output.step(name, done); };
     load.on_progress = output.progress();
 
-    Database database = choice.open(invocation.stop, output.text());
-    load.dsn = database.dsn();
-    if (!parser.given("table")) return output.finish(count_rows(generated, load));
-    if (load.dsn.size() > 1 || !database.local_servers().empty()) {
+    const bool from_environment = choice.options.dsn.empty() && !process::environment_value("DATABASE_URL").empty();
+    if (parser.given("table") && choice.options.dsn.size() != 1 && !from_environment) {
         throw Error("--table needs the one database that has the table", "give --dsn once, or set DATABASE_URL");
     }
+    const Database database = choice.open(invocation.stop, output.text());
+    load.dsn = database.dsn();
+    if (!parser.given("table")) return output.finish(count_rows(generated, load));
     own.dsn = load.dsn.front().dsn;
     return output.finish(count_table(own));
 }

@@ -19,7 +19,8 @@ constexpr double unknown_figure = std::numeric_limits<double>::infinity();
 constexpr double fair_write_share = 0.75;
 constexpr double fair_error = 0.05;
 
-double share_of(const Count& count) { return count.write_share.value_or(1); }
+// No method speeds up the writers, so more than all is noise.
+double share_of(const Count& count) { return std::min(count.write_share.value_or(1), 1.0); }
 double error_of(const Count& count) { return count.error.value_or(unknown_figure); }
 
 // The fastest read of those that are close enough and cheap enough; of lagging ones, the freshest.
@@ -49,7 +50,8 @@ std::string case_for(const Count& best, std::int64_t rivals) {
 Counts sound_counts(const Results& results) {
     Counts counts;
     for (const Report& run : results.runs) {
-        const bool sound = run.verdict == Verdict::pass || run.verdict == Verdict::unchecked;
+        const bool sound =
+            (run.verdict == Verdict::pass || run.verdict == Verdict::unchecked) && run.transactions.failed == 0;
         if (sound && run.count && run.count->value && run.count->reads > 0) counts.push_back(*run.count);
     }
     if (counts.empty()) return counts;

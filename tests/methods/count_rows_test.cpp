@@ -1,0 +1,205 @@
+#include "fixture.hpp"
+
+#include "methods/method.hpp"
+
+#include <nlohmann/json.hpp>
+
+#include <csignal>
+
+using namespace stampede;
+using namespace stampede::test;
+
+namespace {
+
+void expect_measured(const Report& run) {
+    INFO(run.name, ": ", run.verdict_detail, run.cut_short);
+    const Count& count = run.count.value();
+    REQUIRE(count.skipped == "");
+    CHECK(exit_status(run) == 0);
+    CHECK(run.verdict == (count.kind == CountKind::estimate ? Verdict::unchecked : Verdict::pass));
+    CHECK(run.transactions.failed == 0);
+    CHECK(count.write_share.has_value());
+    CHECK(count.buffers.has_value());
+    CHECK(count.extra_bytes.has_value());
+    REQUIRE(count.value.has_value());
+    REQUIRE(count.truth.has_value());
+    if (count.kind == CountKind::exact) CHECK(*count.value == *count.truth);
+}
+
+Results measure_tidily(const std::vector<CountMethod>& chosen) {
+    const std::string dsn = count_database();
+    const std::string before = inventory(dsn);
+    Results results = count_rows({.methods = chosen, .rows = {3000}}, brief_load(dsn));
+    CHECK(inventory(dsn) == before);
+    REQUIRE(results.runs.size() == chosen.size());
+    for (const Report& run : results.runs) expect_measured(run);
+    return results;
+}
+
+Results measure_file(const std::string& text, const std::vector<CountMethod>& then = {}) {
+    const TempFolder folder;
+    CountOptions options{.methods = {CountMethod::read(folder.write("mine.sql", text))}, .rows = {500}};
+    options.methods.insert(options.methods.end(), then.begin(), then.end());
+    return count_rows(options, brief_load(count_dsn()));
+}
+
+// A counter for each video, kept by these triggers.
+std::string counter_for(const std::string& triggers) {
+    return R"(-- name: about
+-- kind: exact
+-- name: set-up
+\ir parts/one-counter.sql
+\ir parts/first-count.sql
+)" + triggers +
+           R"(
+-- name: read
+SELECT sum(views) FROM :schema.video_counters;
+-- name: by-video
+SELECT video_id, views FROM :schema.video_counters;
+)";
+}
+
+} // namespace
+
+TEST_CASE("every method that needs no extension is measured and checked, and leaves nothing") {
+    std::vector<CountMethod> plain = CountMethod::all();
+    std::erase_if(plain, [](const CountMethod& method) { return !method.definition().needs.empty(); });
+    const Results results = measure_tidily(plain);
+
+    CHECK(count_named(results, "sequential").extra_bytes == 0);
+    CHECK(count_named(results, "loose-scan").extra_bytes > 0);
+    CHECK(count_named(results, "count-distinct").extra_bytes == 0);
+    CHECK(count_named(results, "index-only-churned").heap_fetches > 1000);
+    CHECK(count_named(results, "sequential").buffers > 40);
+    // So small a table is sampled whole.
+    CHECK(count_named(results, "tablesample").value == count_named(results, "tablesample").truth);
+    CHECK(run_named(results, "parent-row").metrics.at(0).name == "MultiXacts");
+    CHECK(contains(results.conclusions.at(0), "Best exact count of all rows, at 3,000 rows: "));
+}
+
+TEST_CASE("the hll methods are measured") {
+    SKIP_UNLESS(installed("hll"), "hll is not installed");
+    const Results results = measure_tidily({"hll-scan", "hll-sketches"});
+    CHECK(count_named(results, "hll-scan").error < 0.15);
+}
+
+TEST_CASE("the PgQ method is measured") {
+    SKIP_UNLESS(installed("pgq"), "PgQ is not installed");
+    CHECK(count_named(measure_tidily({"pgq"}), "pgq").extra_bytes > 50'000);
+}
+
+TEST_CASE("the pg_ivm method is measured") {
+    SKIP_UNLESS(installed("pg_ivm"), "pg_ivm is not installed");
+    measure_tidily({"pg-ivm", "pg-ivm"});
+}
+
+TEST_CASE("the TimescaleDB method is measured") {
+    SKIP_UNLESS(installed("timescaledb"), "TimescaleDB is not installed");
+    measure_tidily({"timescaledb", "sequential", "timescaledb"});
+}
+
+TEST_CASE("a count that claims too much fails") {
+    SUBCASE("it misses moves, which leave the total right") {
+        const Results results = measure_file(counter_for(
+            "CREATE TRIGGER t AFTER INSERT OR DELETE ON :table FOR EACH ROW EXECUTE FUNCTION :schema.count_row();"));
+        CHECK(exit_status(results) == 3);
+        CHECK(contains(results.runs.at(0).verdict_detail, "video "));
+        CHECK_FALSE(
+            std::ranges::any_of(results.conclusions, [](const auto& line) { return line.starts_with("Best"); }));
+    }
+    SUBCASE("it says that it lags, and never catches up") {
+        const Results results =
+            measure_file("-- name: about\n-- kind: lagging\n-- every: 1ms\n-- name: read\nSELECT -1");
+        CHECK(results.runs.at(0).verdict == Verdict::fail);
+    }
+    SUBCASE("the same counter with all its triggers passes") {
+        expect_measured(measure_file(counter_for("BEGIN;\n\\ir parts/row-triggers.sql\nCOMMIT;")).runs.at(0));
+    }
+}
+
+TEST_CASE("a method that breaks the table, or itself, spoils no other") {
+    const Results results = measure_file(R"(-- name: about
+-- kind: exact
+-- name: set-up
+ALTER TABLE :table ADD CHECK (id < 0) NOT VALID;
+BEGIN;
+SELECT 1 / 0;
+-- name: read
+SELECT 1;
+)",
+                                         {"sequential"});
+    CHECK(contains(results.runs.at(0).cut_short, "mine.sql, in set-up: division by zero"));
+    expect_measured(results.runs.at(1));
+    CHECK(exit_status(results) == 2);
+}
+
+TEST_CASE("a missing extension is listed as skipped, with what to install") {
+    const Results results = measure_file(
+        "-- name: about\n-- kind: exact\n-- needs: absent\n-- install: libabsent\n-- name: read\nSELECT 1");
+    CHECK(count_named(results, "mine").skipped == "install libabsent");
+    CHECK(exit_status(results) == 0);
+}
+
+TEST_CASE("the CLI measures several sizes, and keeps a working count of each") {
+    const std::string dsn = count_database();
+    const Exit exit = cli({"count", "statement-trigger", "--dsn", dsn, "--rows", "100,2k", "--batch", "5", "--width",
+                           "0", "--clients", "2", "--duration", "100ms", "--keep", "--json", "-"});
+    REQUIRE_MESSAGE(exit.status == 0, exit.err);
+    CHECK(contains(exit.err, "Kept: statement-trigger on stampede_"));
+    const auto runs = nlohmann::json::parse(exit.out).at("runs");
+    REQUIRE(runs.size() == 2);
+    CHECK(runs[1]["count"]["rows"] == 2000);
+    for (const auto& run : runs) {
+        const std::string schema = run.at("schema");
+        const std::string value = run["count"]["value"].dump();
+        CHECK(psql_value(dsn, "SELECT count(*) FROM " + schema + ".video_views") == value);
+        CHECK(psql_value(dsn, "SELECT sum(views) FROM " + schema + ".view_counts") == value);
+    }
+}
+
+TEST_CASE("Ctrl-C while the rows are generated leaves nothing") {
+    const std::string dsn = count_database();
+    const std::string before = inventory(dsn);
+    process::Child child(cli_command({"count", "--dsn", dsn, "--rows", "100M"}));
+    REQUIRE(eventually(
+        [&] { return psql_value(dsn, "SELECT count(*) FROM pg_class WHERE relname = 'video_views'") == "1"; }));
+    child.signal(SIGINT);
+    CHECK(child.wait({}, std::chrono::seconds{60}).status == 130);
+    CHECK(inventory(dsn) == before);
+}
+
+TEST_CASE("a stop while a method is installed leaves nothing") {
+    const std::string dsn = count_database();
+    const std::string before = inventory(dsn);
+    const Options load = brief_load(dsn);
+    const auto stop_at_check = [&](const std::string& step, auto) {
+        if (step.starts_with("checking")) load.stop.trigger();
+    };
+    const CountMethod method = installed("pgq") ? "pgq" : "row-trigger";
+    CHECK(exit_status(count_rows({.methods = {method}, .rows = {100}, .on_step = stop_at_check}, load)) == 130);
+    CHECK(inventory(dsn) == before);
+}
+
+TEST_CASE("bad usage is refused before anything runs") {
+    const std::vector<std::pair<Arguments, std::string>> cases{{{"fastest"}, "there is no method \"fastest\""},
+                                                               {{"--rows", "1M,"}, "--rows"},
+                                                               {{"--rows", "2G"}, "--rows"},
+                                                               {{"--where", "true"}, "add --table"},
+                                                               {{"--table", "t", "--rows", "5"}, "does not apply"},
+                                                               {{"--table", "t"}, "give --dsn once"},
+                                                               {{"--method", "/nonexistent.sql"}, "/nonexistent.sql"}};
+    for (auto [arguments, message] : cases) {
+        arguments.insert(arguments.begin(), "count");
+        const Exit exit = cli(arguments);
+        CHECK(exit.status == 1);
+        CHECK(contains(exit.err, message));
+    }
+}
+
+TEST_CASE("the example runs") {
+    auto command = example_command("count_rows");
+    command.environment["DATABASE_URL"] = count_dsn();
+    const Exit exit = run_program(command);
+    CHECK_MESSAGE(exit.status == 0, exit.out, exit.err);
+    CHECK(contains(exit.out, "slot-trigger"));
+}
