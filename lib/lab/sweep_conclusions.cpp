@@ -71,7 +71,8 @@ std::string knee_conclusion(const Curve& curve) {
     if (enough != curve.points.end() && enough->value != best.value) {
         return fmt::format("{} is enough to come within 10% of the best, {}", at(*enough), top);
     }
-    return fmt::format("the best is {}{}", top, best.value == curve.points.back().value ? ", and more may help" : "");
+    return fmt::format("the best is {}{}", top,
+                       best.value == curve.points.back().value ? ", the most that was tried" : "");
 }
 
 } // namespace

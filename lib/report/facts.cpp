@@ -106,7 +106,7 @@ void add_figures(FactList& list, const Report& run) {
     list.add("load", load_text(run));
     list.add("with", pairs_text(run.parameters));
     list.add("transactions", transactions_text(run));
-    list.add("others", mishaps_text(run.transactions), Weight::summary);
+    list.add("outcomes", mishaps_text(run.transactions), Weight::summary);
     if (run.views) list.add("views", views_text(*run.views));
     list.add("latency", run.latency_ms.samples > 0 ? latency_text(run.latency_ms) : "none: no transaction completed");
     if (run.target_rate > 0) {

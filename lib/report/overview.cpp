@@ -171,6 +171,7 @@ std::vector<Fact> overview_facts(const Results& results) {
         }
     }
     gathered.append_to(facts, ran);
+    std::ranges::stable_partition(facts, [](const Fact& fact) { return fact.weight == Weight::warning; });
     skipped.append_to(facts, 0);
     return facts;
 }

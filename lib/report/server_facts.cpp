@@ -14,7 +14,7 @@ std::string waits_text(const ServerActivity& server) {
         if (parts.size() < most && wait.share >= 0.01) parts.push_back(percent(wait.share) + " " + wait_name(wait));
     }
     if (parts.empty()) return {};
-    return fmt::format("{} (of {} busy backends)", joined(parts), figure(server.busy_backends));
+    return fmt::format("{}; busy backends: {}", joined(parts), figure(server.busy_backends));
 }
 
 std::string wal_text(const ServerActivity& server) {

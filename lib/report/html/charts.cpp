@@ -52,11 +52,16 @@ std::vector<Mark> marks_of(const Runs& runs) {
 template <class Figure>
 Line over_time(std::string name, const Report& run, Figure figure_of) {
     Line line{std::move(name)};
+    double end_s = 0;
     for (const Sample& sample : run.timeline) {
         // The stub of a second at the end holds only the drain, and would look like a collapse.
         const bool stub = sample.length_s < 0.5 && &sample != run.timeline.data();
-        if (!stub && sample.length_s > 0) line.points.push_back({sample.start_s + sample.length_s, figure_of(sample)});
+        if (stub || sample.length_s <= 0) continue;
+        if (line.points.empty()) line.points.push_back({sample.start_s, figure_of(sample)});
+        line.points.push_back({sample.start_s + (sample.length_s / 2), figure_of(sample)});
+        end_s = sample.start_s + sample.length_s;
     }
+    if (!line.points.empty()) line.points.push_back({end_s, line.points.back().y});
     return line;
 }
 

@@ -111,6 +111,9 @@ void add_overview(Document& document, const Results& results) {
         document.facts(comparison_facts(comparison));
     }
     for (const Table& table : overview_tables(results)) document.table(table);
+    const std::vector<Fact> facts = overview_facts(results);
+    const auto calm = std::ranges::find_if(facts, [](const Fact& fact) { return fact.weight != Weight::warning; });
+    document.facts({facts.begin(), calm});
     add_charts(document, count_charts(results));
     add_charts(document, sweep_charts(results));
     Runs overlaid;
@@ -118,7 +121,7 @@ void add_overview(Document& document, const Results& results) {
         if (!series.first().count) overlaid.push_back(&series.first());
     }
     if (overlaid.size() <= most_lines) add_charts(document, run_charts(overlaid), overlaid);
-    document.facts(overview_facts(results));
+    document.facts({calm, facts.end()});
 }
 
 void add_each_run(Document& document, const Results& results) {
