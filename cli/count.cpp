@@ -98,8 +98,9 @@ int count_command(const Invocation& invocation) {
     if (parser.given("table") && choice.options.dsn.size() != 1 && !from_environment) {
         throw Error("--table needs the one database that has the table", "give --dsn once, or set DATABASE_URL");
     }
-    const Database database = choice.open(invocation.stop, output.text());
+    Database database = choice.open(invocation.stop, output.text());
     load.dsn = database.dsn();
+    generated.throwaway = !database.local_servers().empty();
     if (!parser.given("table")) return output.finish(count_rows(generated, load));
     own.dsn = load.dsn.front().dsn;
     return output.finish(count_table(own));

@@ -22,10 +22,14 @@ ExtensionState::ExtensionState(Session& session, const Method& method) {
 
 Extension::Extension(Workspace& workspace, const Method& method) : workspace_(&workspace), name_(method.needs) {
     if (name_.empty()) return;
-    // TimescaleDB can be created only once in a session.
     Session& session = session_.emplace(workspace.connect());
     if (const auto schema = ExtensionState(session, method).schema) {
         schema_ = *schema;
+        return;
+    }
+    // Dropping TimescaleDB makes every statement fail in the sessions that had loaded it.
+    if (!method.droppable && !workspace.options.throwaway) {
+        refusal_ = fmt::format("run CREATE EXTENSION {} in this database; it could not safely be dropped again", name_);
         return;
     }
     // From here on Ctrl-C has to wait, or nothing would drop what is made.
@@ -44,13 +48,14 @@ Extension::Extension(Workspace& workspace, const Method& method) : workspace_(&w
                                cause.substr(0, cause.find('\n')), method.install, name_);
         return;
     }
+    schema_ = ExtensionState(session, method).schema.value_or(schema_);
+    if (!method.droppable) return;
     removal_ = "SET LOCAL lock_timeout = '10s'; DROP EXTENSION IF EXISTS " + quote_identifier(name_);
     for (const std::string& role : roles()) {
         if (std::ranges::find(earlier_roles, role) == earlier_roles.end()) {
             removal_ += "; DROP ROLE IF EXISTS " + quote_identifier(role);
         }
     }
-    schema_ = ExtensionState(session, method).schema.value_or(schema_);
 }
 
 // With no CASCADE, so it stays if anything else has begun to use it.

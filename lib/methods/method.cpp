@@ -32,7 +32,7 @@ std::string uncommented(const std::string& line) { return boost::trim_copy_if(li
 void set_property(Method& method, const std::string& line) {
     const std::size_t colon = std::min(line.find(':'), line.size());
     const std::string key =
-        one_of({"kind", "counts", "every", "needs", "install", "plan", "read-only", "writes"},
+        one_of({"kind", "counts", "every", "needs", "install", "droppable", "plan", "read-only", "writes"},
                boost::trim_copy(line.substr(0, colon)), method.file.origin() + ": a key in the section about");
     const std::string value = boost::trim_copy(line.substr(std::min(colon + 1, line.size())));
     const std::string what = fmt::format("{}: {}", method.file.origin(), key);
@@ -50,6 +50,7 @@ void set_property(Method& method, const std::string& line) {
     if (key == "every") method.every = text::parse_duration(value, what, std::chrono::milliseconds{1});
     if (key == "needs") method.needs = boost::to_lower_copy(value);
     if (key == "install") method.install = value;
+    if (key == "droppable") method.droppable = one_of({"yes", "no"}, value, what) == "yes";
     if (key == "plan") method.plan = value;
     if (key == "read-only") method.read_only = one_of({"yes", "no"}, value, what) == "yes";
     if (key == "writes") method.inserts_only = one_of({"all", "inserts"}, value, what) == "inserts";

@@ -37,6 +37,8 @@ struct Method {
     /// From the start of one round of upkeep to the next.
     Duration every = std::chrono::seconds{1};
     bool read_only = false;
+    /// Whether its extension can be dropped while other sessions are open.
+    bool droppable = true;
     bool inserts_only = false;
 };
 

@@ -5,6 +5,7 @@
 -- kind: lagging
 -- every: 500ms
 -- needs: timescaledb
+-- droppable: no
 -- install: TimescaleDB's Community edition (2.23 or later for PostgreSQL 18), in shared_preload_libraries
 
 -- name: skip

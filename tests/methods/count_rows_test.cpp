@@ -26,8 +26,7 @@ void expect_measured(const Report& run) {
     if (count.kind == CountKind::exact) CHECK(*count.value == *count.truth);
 }
 
-Results measure_tidily(const std::vector<CountMethod>& chosen) {
-    const std::string dsn = count_database();
+Results measure_tidily(const std::vector<CountMethod>& chosen, const std::string& dsn = count_database()) {
     const std::string before = inventory(dsn);
     Results results = count_rows({.methods = chosen, .rows = {3000}}, brief_load(dsn));
     CHECK(inventory(dsn) == before);
@@ -95,7 +94,12 @@ TEST_CASE("the pg_ivm method is measured") {
 
 TEST_CASE("the TimescaleDB method is measured") {
     SKIP_UNLESS(installed("timescaledb"), "TimescaleDB is not installed");
-    measure_tidily({"timescaledb", "sequential", "timescaledb"});
+    const std::string dsn = count_database();
+    CountOptions options{.methods = {"timescaledb"}, .rows = {100}};
+    CHECK(contains(count_named(count_rows(options, brief_load(dsn)), "timescaledb").skipped, "run CREATE EXTENSION"));
+    options.throwaway = true;
+    expect_measured(count_rows(options, brief_load(dsn)).runs.at(0));
+    measure_tidily({"timescaledb", "sequential"}, dsn);
 }
 
 TEST_CASE("a count that claims too much fails") {

@@ -65,7 +65,7 @@ public:
         session_.execute("BEGIN; " + insert(5) + "; DELETE FROM " + table_ + " WHERE id < 50; ROLLBACK");
         session_.execute("BEGIN; SAVEPOINT s; " + insert(5) + "; ROLLBACK TO s; " + insert(2) + "; COMMIT");
         expect_right("COPY and rollbacks");
-        session_.execute("UPDATE " + table_ + " SET video_id = 17 - video_id WHERE id % 2 = 0");
+        session_.execute("UPDATE " + table_ + " SET video_id = 16 - video_id % 16 WHERE id % 2 = 0");
         session_.execute("UPDATE " + table_ + " SET viewed_at = viewed_at - interval '1 minute', payload = ''");
         session_.execute("DELETE FROM " + table_ + " WHERE id % 3 = 0 OR video_id = 99");
         expect_right("moves and deletes");
