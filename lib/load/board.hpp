@@ -66,8 +66,8 @@ public:
 
     /// When the main group last completed a transaction.
     std::atomic<Instant> last_completion;
-    /// The timed event to which stalls and errors are put down, or -1.
-    std::atomic<int> current_event = -1;
+    /// For each timed event, from the start of the load: whether stalls and errors are now put down to it.
+    std::vector<std::atomic<bool>> events_felt;
     /// Timed events that keep the load going past its duration.
     std::atomic<int> events_outstanding = 0;
 

@@ -73,7 +73,9 @@ void Books::error(const Flight& flight, std::size_t server, const pg::Failure& f
     if (failure.sqlstate.empty()) return;
     each_meter(flight, server, [&](measure::Meter& meter) { ++meter.errors[failure.sqlstate]; });
     totals_.error_messages.try_emplace(failure.sqlstate, failure.message);
-    if (const int event = board_.current_event; event >= 0) ++totals_.events[event].errors[failure.sqlstate];
+    for (std::size_t event = 0; event < board_.events_felt.size(); ++event) {
+        if (board_.events_felt[event]) ++totals_.events[event].errors[failure.sqlstate];
+    }
     wanted_since_ = std::min(wanted_since_, flight.due());
 }
 
@@ -112,7 +114,8 @@ void Books::completed(Instant due, Instant now) {
 
 void Books::stalled(Instant since, Instant until) {
     totals_.longest_stall = std::max(totals_.longest_stall, until - std::max(since, timing_.measured_from));
-    if (const int event = board_.current_event.load(std::memory_order_relaxed); event >= 0) {
+    for (std::size_t event = 0; event < board_.events_felt.size(); ++event) {
+        if (!board_.events_felt[event]) continue;
         totals_.events[event].longest_stall = std::max(totals_.events[event].longest_stall, until - since);
     }
 }

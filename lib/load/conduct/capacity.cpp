@@ -53,4 +53,22 @@ void require_slots(Session& session, int clients) {
     }
 }
 
+void require_pool(const Run& run, std::size_t server, int clients) {
+    const Options& options = run.options();
+    const int beside = (options.sample_server ? 1 : 0) + (options.old_snapshot ? 1 : 0) + (options.at.empty() ? 0 : 1);
+    std::vector<Session> held;
+    while (std::ssize(held) < clients + beside) {
+        const auto served = std::ssize(held);
+        Session& session = held.emplace_back(run.connect(server));
+        session.limit(options.stop, options.connect_timeout);
+        try {
+            session.execute("SELECT 1");
+        } catch (const SqlError&) {
+            throw Error(fmt::format("the pooler has backends for {} more clients, and the run needs {}",
+                                    std::max<std::int64_t>(served - beside, 0), clients),
+                        "lower --clients, or raise its pool size, or use transaction mode");
+        }
+    }
+}
+
 } // namespace stampede::load

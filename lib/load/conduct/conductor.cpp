@@ -106,6 +106,11 @@ void Conductor::prepare() {
                           .depth = side.depth,
                           .schedule = side.rate > 0 ? std::optional(Schedule::steady(side.rate)) : std::nullopt});
     }
+    int clients = 0;
+    for (const GroupPlan& group : groups) clients += group.connect_each ? 0 : group.clients;
+    for (std::size_t server = 0; server < run_->servers(); ++server) {
+        if (run_->behind_pooler(server)) require_pool(*run_, server, clients);
+    }
     plan_.emplace(Plan{options_, run_->ring(), run_->server_plans(), std::move(groups), board_});
 }
 

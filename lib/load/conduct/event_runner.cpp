@@ -7,6 +7,7 @@ namespace stampede::load {
 using namespace std::chrono_literals;
 
 EventRunner::EventRunner(Run& run, Board& board) : run_(run), board_(board), states_(run.options().at.size()) {
+    board.events_felt = std::vector<std::atomic<bool>>(states_.size());
     board.events_outstanding = static_cast<int>(states_.size());
 }
 
@@ -26,7 +27,7 @@ Instant EventRunner::attend(Instant start, Instant now) {
 }
 
 void EventRunner::fire(std::size_t index, Instant now) {
-    board_.current_event = static_cast<int>(index);
+    board_.events_felt[index] = true;
     states_[index].fired = now;
     states_[index].running = std::async(std::launch::async, [this, index] {
         try {
@@ -40,18 +41,13 @@ void EventRunner::fire(std::size_t index, Instant now) {
 
 void EventRunner::follow(std::size_t index, Instant now) {
     State& state = states_[index];
-    const int label = static_cast<int>(index);
     if (!state.end && state.running.wait_for(0s) == std::future_status::ready) state.end = state.running.get();
-    if (!state.end) {
-        // A shorter event may have come and gone in the meantime.
-        if (board_.current_event < 0) board_.current_event = label;
-        return;
-    }
+    if (!state.end) return;
     // The load goes on until it has been seen to recover, so that the whole stall is measured.
     const Duration since = now - state.end->time;
     const bool recovered = board_.last_completion.load() > state.end->time + 50ms;
     if ((recovered || since > 5s) && !std::exchange(state.released, true)) --board_.events_outstanding;
-    if (recovered && since > 1s && board_.current_event == label) board_.current_event = -1;
+    if (recovered && since > 1s) board_.events_felt[index] = false;
 }
 
 std::vector<EventReport> EventRunner::finish(Instant start) {

@@ -8,7 +8,7 @@
 
 namespace stampede::load {
 
-/// Fires a run's timed events, each on a thread of its own, and tells the board which one the load is feeling.
+/// Fires a run's timed events, each on a thread of its own, and tells the board which ones the load is feeling.
 class EventRunner {
 public:
     EventRunner(Run& run, Board& board);
