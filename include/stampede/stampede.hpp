@@ -23,4 +23,5 @@
 #include <stampede/sweep.hpp>
 #include <stampede/trillion.hpp>
 #include <stampede/units.hpp>
+#include <stampede/widen.hpp>
 #include <stampede/workload.hpp>
