@@ -1,0 +1,168 @@
+#include "events/fixtures.hpp"
+#include "events/pooled_script.hpp"
+#include "pg/target.hpp"
+#include "process/spawn.hpp"
+#include "support/loopback.hpp"
+
+#include <fmt/core.h>
+#include <pwd.h>
+
+#include <csignal>
+#include <future>
+
+namespace stampede::test {
+namespace {
+
+std::string pgbouncer_program() {
+    auto folders = process::search_path();
+    folders.emplace_back("/usr/sbin");
+    for (const std::string& folder : folders) {
+        if (process::is_program(folder + "/pgbouncer")) return folder + "/pgbouncer";
+    }
+    return {};
+}
+
+/// PgBouncer in front of a new database, with `backends` connections to it.
+class Pooler {
+public:
+    Pooler(const std::string& mode, int backends) {
+        pg::Keywords target = pg::parse_dsn(direct);
+        const int port = port_of(listen_on_loopback());
+        const auto users = folder_.write("users", fmt::format("\"postgres\" \"{}\"\n", target["password"]));
+        const auto settings =
+            folder_.write("pgbouncer.ini",
+                          fmt::format("[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
+                                      "listen_port = {}\nunix_socket_dir =\nauth_type = md5\nauth_file = {}\n"
+                                      "pool_mode = {}\ndefault_pool_size = {}\n",
+                                      target["port"], port, users, mode, backends));
+        process::Command command{.argv = {pgbouncer_program(), "--quiet", settings}};
+        // It refuses to run as root.
+        if (const passwd* nobody = getuid() == 0 ? getpwnam("nobody") : nullptr) {
+            command.user = {nobody->pw_uid, nobody->pw_gid};
+            for (const auto& path : {folder_.path(), users, settings}) {
+                REQUIRE(chown(path.c_str(), nobody->pw_uid, nobody->pw_gid) == 0);
+            }
+        }
+        child_.emplace(command);
+        dsn = direct + " port=" + std::to_string(port);
+        REQUIRE(eventually([&] { return error_of([&] { const Session trial(dsn); }).empty(); }));
+    }
+
+    Pooler(const Pooler&) = delete;
+    Pooler& operator=(const Pooler&) = delete;
+    ~Pooler() { child_->signal(SIGKILL); }
+
+    std::string direct = new_database();
+    std::string dsn;
+
+private:
+    TempFolder folder_;
+    std::optional<process::Child> child_;
+};
+
+/// Another client of the pool. It keeps asking, and notes any reply that is not its own or shows leftover state.
+class Bystander {
+public:
+    explicit Bystander(const std::string& dsn)
+        : asking_(std::async(std::launch::async, [this, session = Session(dsn)]() mutable { return ask(session); })) {}
+    Bystander(const Bystander&) = delete;
+    Bystander& operator=(const Bystander&) = delete;
+    ~Bystander() { done_ = true; }
+
+    /// Empty if there was none.
+    std::string trouble() {
+        done_ = true;
+        return asking_.get();
+    }
+
+private:
+    std::string ask(Session& session) {
+        for (int turn = 0; !done_; ++turn) {
+            const auto seen = session.value<std::string>(
+                "SELECT concat_ws(' ', $1, current_setting('search_path'), current_setting('lock_timeout'), "
+                "current_setting('application_name'), (SELECT count(*) FROM pg_prepared_statements))",
+                turn);
+            if (seen != fmt::format("{} \"$user\", public 0 stampede 0", turn)) return seen;
+            std::this_thread::sleep_for(2ms);
+        }
+        return {};
+    }
+
+    std::atomic<bool> done_ = false;
+    std::future<std::string> asking_;
+};
+
+SqlFile pooled_migration() {
+    return {"SET lock_timeout =\n'20s';\nBEGIN;\nCREATE TABLE notes (id int);\nCOMMIT;\n"
+            "INSERT INTO notes SELECT 1 / (current_setting('lock_timeout') = '20s')::int;\n",
+            "migration"};
+}
+
+void require_pooled_runs_pass(const Pooler& pooler, int depth, bool session_pooler) {
+    for (const std::string name : {"sharded", "ledger", "buffered", "queued"}) {
+        const Report report = run(*make_strategy(name, {.flush_size = 100}),
+                                  {.dsn = pooler.dsn,
+                                   .clients = 6,
+                                   .depth = depth,
+                                   .duration = 200ms,
+                                   .at = {kill_connections_event(50ms), sql_event(100ms, pooled_migration())},
+                                   .session_pooler = session_pooler});
+        INFO(shown(report));
+        CHECK(exit_status(report) == 0);
+        CHECK(report.verdict == Verdict::pass);
+        CHECK(report.outages.at(0).connections_lost >= 6);
+        CHECK_FALSE(report.errors.contains("57P01"));
+    }
+    CHECK(psql_value(pooler.direct, "SELECT count(*) FROM pg_class WHERE relname = 'notes'") == "0");
+}
+
+} // namespace
+
+TEST_CASE("PgBouncer in transaction mode") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    const Pooler pooler("transaction", 3);
+    Bystander bystander(pooler.dsn);
+    require_pooled_runs_pass(pooler, 1, false);
+
+    psql_value(pooler.direct, "CREATE TABLE precious ()");
+    const Report stray =
+        run_with_event(pooler.dsn, sql_event(0s, SqlFile("BEGIN;\nCOMMIT;\nDROP TABLE precious", "m")));
+    CHECK(contains(stray.events.at(0).failure, ":3: ERROR:  table \"precious\" does not exist"));
+
+    CHECK(contains(error_of([&] { run(Sharded(), {.dsn = pooler.dsn, .depth = 2}); }), "--session-pooler"));
+    CHECK(contains(error_of([&] { widen({}, {.dsn = pooler.dsn}); }), "--session-pooler"));
+    const TimedEvent indexing = sql_event(0s, SqlFile("\nCREATE INDEX CONCURRENTLY ON counter_shards (views)", "m"));
+    CHECK(contains(error_of([&] { run_with_event(pooler.dsn, indexing); }), "m:2: a statement that cannot run in a"));
+    CHECK(bystander.trouble() == "");
+}
+
+TEST_CASE("PgBouncer in session mode") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    const Pooler pooler("session", 20);
+    Bystander bystander(pooler.dsn);
+    require_pooled_runs_pass(pooler, 8, true);
+    CHECK(exit_status(run_with_event(pooler.dsn, sql_event(0s, pooled_migration()))) == 0);
+    CHECK(bystander.trouble() == "");
+    CHECK(psql_value(pooler.dsn, "SHOW search_path") == "\"$user\", public");
+}
+
+TEST_CASE("more clients than a session pool has backends is refused, and does not hang") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    const Pooler pooler("session", 4);
+    for (const bool declared : {false, true}) {
+        const Options options{
+            .dsn = pooler.dsn, .clients = 8, .duration = 100ms, .session_pooler = declared, .connect_timeout = 1s};
+        CHECK(contains(error_of([&] { run(Sharded(), options); }), "lower --clients"));
+    }
+}
+
+TEST_CASE("a script for a pooler keeps its lines, and refuses what would outlast a transaction") {
+    const auto pooled = [](const std::string& script) { return events::pooled_script(script, "m", "s"); };
+    CHECK(pooled("-- a\nSELECT ';\\';") == "-- a\nSET LOCAL search_path = s \\; SELECT ';\\'");
+    CHECK(contains(pooled("set session a -- why\n= 1; END"), "SET LOCAL a   = 1 \\; END"));
+    for (const char* script : {"\\i other.sql", "SELECT 1 \\gexec", "vacuum", "CREATE TEMP TABLE t ()", "LISTEN a"}) {
+        CHECK(contains(error_of([&] { pooled(script); }), "m:1: "));
+    }
+}
+
+} // namespace stampede::test

@@ -1,0 +1,160 @@
+#include "faults/proxy.hpp"
+
+#include "support/loopback.hpp"
+
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <array>
+#include <deque>
+
+namespace stampede::test {
+
+using namespace std::chrono_literals;
+
+/// One connection through the proxy, on a thread of its own.
+class Proxy::Relay {
+public:
+    Relay(Proxy& proxy, process::Descriptor accepted)
+        : proxy_(proxy), ends_{std::move(accepted), connect_to_loopback(proxy.server_port_)} {}
+
+    void run() {
+        while (!proxy_.closing_ && ends_[server].open() && step()) {
+        }
+        hang_up();
+    }
+
+private:
+    enum End : std::uint8_t { client, server };
+
+    struct Parcel {
+        Instant due;
+        End from;
+        /// Empty for the end of the stream.
+        std::string bytes;
+    };
+
+    bool step() {
+        const bool moving = !parcels_.empty() && !proxy_.silent_;
+        std::array<pollfd, 2> watched{};
+        for (const End end : {client, server}) watched[end] = {ended_[end] ? -1 : ends_[end].get(), POLLIN, 0};
+        poll(watched.data(), watched.size(), moving ? 1 : 10);
+        for (const End end : {client, server}) {
+            if (watched[end].revents != 0) receive(end);
+        }
+        for (; !parcels_.empty() && !proxy_.silent_ && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
+            if (parcels_.front().bytes.empty() || !pass_on(parcels_.front().from, parcels_.front().bytes)) return false;
+        }
+        return true;
+    }
+
+    void receive(End from) {
+        std::array<char, 16384> block{};
+        const auto size = std::max<ssize_t>(recv(ends_[from].get(), block.data(), block.size(), 0), 0);
+        ended_[from] = size == 0;
+        parcels_.push_back({Clock::now() + proxy_.delay_.load(), from, {block.data(), static_cast<std::size_t>(size)}});
+    }
+
+    // False if the connection ends here.
+    bool pass_on(End from, std::string_view bytes) {
+        // ReadyForQuery, outside any transaction.
+        const bool settled = from == server && bytes.find(std::string_view("Z\0\0\0\5I", 6)) != std::string_view::npos;
+        if (!logged_in_) {
+            of_a_load_ = of_a_load_ || bytes.find(" load") != std::string_view::npos;
+            logged_in_ = settled;
+        } else if (of_a_load_ && !fault_ && from == client) {
+            fault_ = proxy_.claim();
+        }
+        if (!fault_) return send_on(from, bytes);
+
+        if (fault_->kind == Fault::Kind::strand) {
+            strand(bytes);
+            return false;
+        }
+        if (fault_->kind == Fault::Kind::drop_reply)
+            return from == client ? send_on(from, bytes) : drop(bytes, settled);
+        if (from != (fault_->kind == Fault::Kind::cut_request ? client : server)) return send_on(from, bytes);
+        const std::string_view allowed = bytes.substr(0, fault_->bytes);
+        fault_->bytes -= allowed.size();
+        return send_on(from, allowed) && fault_->bytes > 0;
+    }
+
+    // A client that holds a transaction open needs its replies before it will commit.
+    bool drop(std::string_view bytes, bool settled) { return !settled && send_on(server, bytes); }
+
+    void strand(std::string_view request) {
+        const Instant due = Clock::now() + fault_->lateness;
+        hang_up();
+        while (!proxy_.closing_ && Clock::now() < due) std::this_thread::sleep_for(2ms);
+        send_on(client, request);
+        // Closing with a reply unread would reset the connection, perhaps before the server has read the request.
+        pollfd reply{ends_[server].get(), POLLIN, 0};
+        poll(&reply, 1, 1000);
+    }
+
+    bool send_on(End from, std::string_view bytes) {
+        const int to = ends_[from == client ? server : client].get();
+        while (!bytes.empty()) {
+            const auto sent = send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+            if (sent <= 0) return false;
+            bytes.remove_prefix(static_cast<std::size_t>(sent));
+        }
+        return true;
+    }
+
+    void hang_up() {
+        const linger abrupt{1, 0};
+        if (fault_ && fault_->reset) setsockopt(ends_[client].get(), SOL_SOCKET, SO_LINGER, &abrupt, sizeof abrupt);
+        ends_[client].close();
+        if (std::exchange(fault_, std::nullopt)) proxy_.struck();
+    }
+
+    Proxy& proxy_;
+    std::array<process::Descriptor, 2> ends_;
+    std::array<bool, 2> ended_{};
+    std::deque<Parcel> parcels_;
+    std::optional<Fault> fault_;
+    bool of_a_load_ = false;
+    bool logged_in_ = false;
+};
+
+Proxy::Proxy(const LocalServer& server)
+    : server_dsn_(server.dsn()), server_port_(server.port()), listener_(listen_on_loopback()),
+      port_(port_of(listener_)), acceptor_([this] { accept_all(); }) {}
+
+Proxy::~Proxy() {
+    closing_ = true;
+    acceptor_.join();
+}
+
+void Proxy::accept_all() {
+    std::vector<std::thread> relays;
+    while (!closing_) {
+        process::Descriptor client = accept_within(listener_, 10ms);
+        if (!client.open()) continue;
+        relays.emplace_back([this, end = std::move(client)]() mutable { Relay(*this, std::move(end)).run(); });
+    }
+    for (std::thread& relay : relays) relay.join();
+}
+
+void Proxy::inject(const Fault& fault) {
+    std::unique_lock lock(mutex_);
+    pending_ = fault;
+    const int before = faults_struck_;
+    if (!changed_.wait_for(lock, 60s, [&] { return faults_struck_ > before; })) {
+        throw std::runtime_error("the load has stopped sending");
+    }
+}
+
+std::optional<Fault> Proxy::claim() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(pending_, std::nullopt);
+}
+
+void Proxy::struck() {
+    const std::scoped_lock lock(mutex_);
+    ++faults_struck_;
+    changed_.notify_all();
+}
+
+} // namespace stampede::test
