@@ -8,6 +8,15 @@
 
 namespace stampede::cli {
 
+void require_file_name(const std::string& word) {
+    const char* next_step = "give a path, or - for the standard stream";
+    // Neither is quoted, since a misplaced connection string can hold a password.
+    if (word.starts_with("--")) throw Error("an option stands where the name of a file should", next_step);
+    if (word.find("://") != std::string::npos || word.find("password=") != std::string::npos) {
+        throw Error("an address or a connection string stands where the name of a file should", next_step);
+    }
+}
+
 Output::Output(Parser& parser) {
     parser.section("Output");
     parser.option("json", "FILE", "save the results as JSON; - writes only that to standard output",
@@ -19,11 +28,7 @@ Output::Output(Parser& parser) {
 }
 
 void Output::choose(std::string& path, const std::string& other, const std::string& value) {
-    // The value was most likely forgotten, and this is the next option.
-    if (value.starts_with("--"))
-        throw Error("a file's name is missing before " + harmless(value.substr(0, value.find('='))), "give FILE, or -");
-    if (value.find("://") != std::string::npos)
-        throw Error("a result is saved to a file, not to an address", "give FILE, or -");
+    require_file_name(value);
     path = value == "/dev/stdout" ? "-" : value;
     if (path != "-") text::check_replaceable(path);
     if (text::same_file(path, other)) throw Error("--json and --html both name " + path, "give each its own file");

@@ -7,6 +7,9 @@
 
 namespace stampede::cli {
 
+/// Throws `Error` for a word that was plainly not meant as the name of a file.
+void require_file_name(const std::string& word);
+
 /// Everything that a subcommand shows or saves. It adds `--json`, `--html`, `--full` and `--no-progress` to a parser,
 /// whose `parse` then refuses a path that cannot be written.
 ///
@@ -32,6 +35,8 @@ public:
     std::function<void(const Progress&)> progress();
     /// Shows the progress of work that is no load, such as filling a table. `done` is from 0 to 1.
     void step(const std::string& name, std::optional<double> done = {});
+    /// Takes the progress bar away, before a message on standard error.
+    void clear_progress() { display_.clear(); }
 
     /// Prints the results, saves them, and returns the exit status.
     int finish(const Results& results);

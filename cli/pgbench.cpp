@@ -57,7 +57,10 @@ int pgbench_command(const Invocation& invocation) {
     }
 
     for (const Script& script : flags.scenario.scripts) output.protect(script.name);
-    flags.scenario.on_message = print_message;
+    flags.scenario.on_message = [&](const std::string& line) {
+        output.clear_progress();
+        print_message(line);
+    };
     flags.scenario.shell_to_stderr = output.takes_standard_output();
     Pgbench scenario(flags.scenario);
     Options& options = flags.options;
@@ -69,10 +72,11 @@ int pgbench_command(const Invocation& invocation) {
     if (flags.progress) {
         options.on_progress =
             pgbench_progress(options, std::chrono::seconds{*flags.progress}, flags.progress_timestamp, print_message);
+    } else {
+        options.on_progress = output.progress();
     }
 
     if (runs_again(sweep_options)) {
-        if (!flags.progress) options.on_progress = output.progress();
         const Trial trial{scenario.name(), [&](const Options& at, const SweepPoint&) { return run(scenario, at); }};
         return output.finish(sweep({trial}, options, sweep_options));
     }

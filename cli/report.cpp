@@ -32,8 +32,7 @@ int report_command(const Invocation& invocation) {
 
     std::vector<NamedResults> saved;
     for (const std::string& path : paths) {
-        if (path.find("://") != std::string::npos)
-            throw Error("a result is read from a file, not from an address", "give its path");
+        require_file_name(path);
         output.protect(path);
         saved.push_back({path, read_results(path == "-" ? "/dev/stdin" : path)});
     }

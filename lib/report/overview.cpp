@@ -74,8 +74,8 @@ std::string shared_load_text(const Results& results) {
     const bool pipelined = std::ranges::any_of(results.runs, [](const Report& run) { return run.depth > 1; });
     const bool repeated = std::ranges::any_of(results.runs, [](const Report& run) { return run.repeat > 1; });
     return joined({writers.empty() ? ""
-                                   : fmt::format("{} clients wrote, at depth {}", range_text(writers, figure),
-                                                 range_text(depths, figure)),
+                                   : fmt::format("writes are a share of the bare table's, from {} clients at depth {}",
+                                                 range_text(writers, figure), range_text(depths, figure)),
                    round_trips.empty() ? "" : "round trip " + range_text(round_trips, milliseconds),
                    pipelined ? "pipelined where depth (achieved/asked) is over 1" : "",
                    repeated ? "± is the 95% interval over the repeats" : ""},

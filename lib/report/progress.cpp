@@ -51,7 +51,9 @@ std::string ProgressLine::fitted(std::size_t width, bool colour) const {
     const std::string left = time_left(*this);
     std::string tail = left.empty() ? clock_text(elapsed_s) : left;
     for (const std::string& text : figures) {
-        if (characters(label) + characters(tail) + characters(text) + 3 > width) break;
+        // The rate matters more than the bar, and the bar more than the other figures.
+        const std::size_t for_bar = done && &text != figures.data() ? shortest_bar + 3 : 0;
+        if (characters(label) + characters(tail) + characters(text) + for_bar + 3 > width) break;
         tail += "  " + text;
     }
     const std::size_t used = characters(label) + characters(tail) + 4;

@@ -3,7 +3,13 @@
 
 #include <stampede/formats.hpp>
 
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <array>
 #include <filesystem>
+#include <ranges>
 
 using namespace stampede;
 using namespace stampede::test;
@@ -80,4 +86,30 @@ TEST_CASE("lists sweep a real server, with plain progress in a pipe") {
     CHECK(paced.err.find_first_of("\r\x1b") == std::string::npos);
     CHECK(contains(cli({"run", "hot-row", "--rate", "10,000"}).err, "not as thousands"));
     CHECK(cli({"run", "hot-row", "--clients", "1,,2"}).status == 1);
+}
+
+TEST_CASE("on a narrow terminal under NO_COLOR the bar fits, has no escapes, and is rubbed out") {
+    const int terminal = posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK);
+    REQUIRE((grantpt(terminal) == 0 && unlockpt(terminal) == 0));
+    const std::string device = ptsname(terminal); // NOLINT(concurrency-mt-unsafe): no other thread asks
+    // Held open, so that what the program wrote outlives it.
+    const int screen = open(device.c_str(), O_RDWR | O_NOCTTY);
+    const winsize size{24, 40, 0, 0};
+    REQUIRE(ioctl(screen, TIOCSWINSZ, &size) == 0);
+
+    process::Command command = cli_command(
+        {"run", "hot-row", "--dsn", new_database(), "--clients", "1", "--rate", "20", "--duration", "1.5s"});
+    command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", R"(exec "$@" 2>"$0")", device});
+    command.environment.insert({{"NO_COLOR", "1"}, {"TERM", "xterm"}, {"CI", std::nullopt}});
+    CHECK(run_program(command).status == 0);
+    std::array<char, 4096> bytes{};
+    const std::string drawn(bytes.data(), std::max<ssize_t>(read(terminal, bytes.data(), bytes.size()), 0));
+    close(screen);
+    close(terminal);
+
+    CHECK(contains(drawn, "hot-row [###"));
+    CHECK(contains(drawn, "s left"));
+    CHECK(drawn.find_first_of("\x1b\n") == std::string::npos);
+    CHECK(drawn.ends_with("   \r"));
+    for (const auto line : std::views::split(drawn, '\r')) CHECK(std::ranges::distance(line) < 40);
 }

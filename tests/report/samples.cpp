@@ -70,12 +70,24 @@ Results everything() {
 
     Report counting;
     counting.name = "sample";
-    counting.count = Count{"sample",  "all rows", CountKind::estimate,
-                           1'000'000, 998'000,    1'000'001,
-                           0.002,     0.01,       50,
-                           1.25,      2.5,        83,
-                           9,         450,        0.8,
-                           16'384,    {}};
+    counting.count = Count{.method = "sample",
+                           .question = "all rows",
+                           .kind = CountKind::estimate,
+                           .rows = 1'000'000,
+                           .value = 998'000,
+                           .truth = 1'000'001,
+                           .error = 0.002,
+                           .margin = 0.01,
+                           .reads = 50,
+                           .read_p50_ms = 1.25,
+                           .read_p99_ms = 2.5,
+                           .buffers = 83,
+                           .heap_fetches = 9,
+                           .staleness_ms = 450,
+                           .write_share = 0.8,
+                           .bare_per_second = 9000,
+                           .extra_bytes = 16'384,
+                           .set_up_ms = 12};
     Report skipped;
     skipped.name = "ivm";
     skipped.count = Count{.method = "ivm", .skipped = "install pg_ivm"};

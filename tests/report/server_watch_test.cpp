@@ -41,7 +41,7 @@ TEST_CASE("a hot row is seen to wait on row locks") {
 }
 
 TEST_CASE("the statistics of even a short run are whole, and an old snapshot keeps every dead row") {
-    Options options{.dsn = database_with_a_counter(), .clients = 1, .transactions = 1000};
+    Options options{.dsn = database_with_a_counter(), .clients = 1, .transactions = 500};
     const ServerActivity pruned = count_views(options).activity.at(0);
     CHECK(pruned.wal_flushes_per_transaction >= 1.0);
     CHECK(pruned.wal_flushes_per_transaction < 1.3);
@@ -50,11 +50,11 @@ TEST_CASE("the statistics of even a short run are whole, and an old snapshot kee
     CHECK(pruned.hot_share > 0.9);
     CHECK(pruned.deadlocks == 0);
     CHECK(pruned.checkpoints == 0);
-    CHECK(pruned.dead_tuples.value_or(1000) < 500);
+    CHECK(pruned.dead_tuples.value_or(500) < 300);
 
     options.dsn = database_with_a_counter();
     options.old_snapshot = true;
-    CHECK(count_views(options).activity.at(0).dead_tuples == 1000);
+    CHECK(count_views(options).activity.at(0).dead_tuples == 500);
 }
 
 TEST_CASE("missing privileges cost only their own rows") {

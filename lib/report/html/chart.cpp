@@ -135,12 +135,17 @@ private:
         return fmt::format(R"(<g class="s{}">{}{}</g>)", line, stroke, shapes);
     }
 
-    // Each label goes on the side with more room, at the nearest height where it covers no other.
+    // Each label goes on the side with more room, at the nearest height where it covers no point or label.
     [[nodiscard]] std::string point_labels() const {
         struct Box {
             double left, right, y;
         };
         std::vector<Box> taken;
+        for (const Line& line : chart_->lines) {
+            for (const Point& point : line.points) {
+                if (point.y) taken.push_back({x_(point.x) - 5, x_(point.x) + 5, y_(*point.y)});
+            }
+        }
         std::string svg;
         for (const Line& line : chart_->lines) {
             for (const Point& point : line.points) {
