@@ -87,6 +87,8 @@ struct FactList {
     std::vector<Fact> facts;
 
     void add(std::string label, std::string text, Weight weight = Weight::detail) {
+        // An `Error` has its next step on a second line.
+        if (const std::size_t at = text.find("\n  "); at != std::string::npos) text.replace(at, 3, "; ");
         if (!text.empty()) facts.push_back({std::move(label), std::move(text), weight});
     }
 };

@@ -42,7 +42,7 @@ std::vector<Cell> overview_row(const Series& series, const Series& base, const s
         {{"clients", whole(run.clients)},
          {"depth", run.depth > 1 ? fmt::format("{:.1f}/{}", estimate_from_repeats(depths).mean, run.depth) : "1"},
          {"repeats", once ? "" : std::to_string(series.repeats.size())},
-         {"time", once ? seconds(run.elapsed_s) : ""},
+         {"time", once && run.elapsed_s > 0 ? seconds(run.elapsed_s) : ""},
          {"attempted", once ? whole(run.transactions.attempted) : ""},
          {"tx/s", mean_text(series.values(transaction_rate), figure)},
          {"recorded", once && run.views && run.views->recorded ? whole(*run.views->recorded) : ""},

@@ -41,11 +41,13 @@ TEST_CASE("keys that do not apply are left out, and times without samples are nu
 }
 
 TEST_CASE("a file with only the fixed keys, a BOM, CRLF and a later version's key opens") {
-    const Results results = parse_results("\xEF\xBB\xBF{\"format\": 1, \"new\": [1],\r\n"
-                                          R"("runs": [{"name": "a", "transactions": {"committed": 7}, "verdict": "pass",
+    const Results results =
+        parse_results("\xEF\xBB\xBF{\"format\": 1, \"new\": [1],\r\n"
+                      R"("runs": [{"name": "a", "transactions": {"committed": 7.0}, "verdict": "pass",
                                               "latency_ms": {"p50": 1, "p99": 2.5, "max": 3}}]})",
-                                          "");
+                      "");
     CHECK(contains(text_of(results), "p99 2.50 ms"));
+    CHECK(results.runs.at(0).transactions.committed == 7);
 }
 
 TEST_CASE("bytes that are not UTF-8, and numbers that are not finite, do not cost the result") {

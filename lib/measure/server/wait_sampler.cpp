@@ -79,6 +79,8 @@ void WaitSampler::sample_until_stopped() {
                     looks_ < 4 ? shortest_pause : std::clamp(quickest * pause_per_look, shortest_pause, longest_pause);
             }
         } catch (const Interrupted&) {
+            if (Clock::now() - next > 500ms)
+                trouble_ = "the sampler got no answer, as when a pool has no connection to spare";
             return;
         } catch (const std::exception& error) {
             session.reset();
@@ -107,7 +109,11 @@ void WaitSampler::look(Session& session) {
         (row.get<bool>(1) ? idle_ : busy_[{row.get<std::string>(2), row.get<std::string>(3)}]) +=
             row.get<std::int64_t>(4);
     }
-    if (rows.empty()) trouble_ = "no backend in pg_stat_activity had the run's application_name";
+    if (rows.empty()) {
+        // It may have waited in a full pool until the clients left.
+        trouble_ = plan_.behind_pooler ? "the pool had no connection to spare, or does not pass on application_name"
+                                       : "no backend in pg_stat_activity had the run's application_name";
+    }
     ++looks_;
 }
 
@@ -118,7 +124,7 @@ std::string WaitSampler::finish(ServerActivity& activity) {
     for (const auto& [wait, sightings] : busy_) busy += static_cast<double>(sightings);
     const auto idle = static_cast<double>(idle_);
     // In a short run the only look may come as the clients leave, which is nothing to report.
-    if (busy + idle == 0) return looks_ == 1 ? "" : trouble_;
+    if (busy + idle == 0) return looks_ == 1 && Clock::now() - plan_.from < 1s ? "" : trouble_;
 
     activity.samples = looks_;
     activity.busy_backends = busy / static_cast<double>(looks_);

@@ -59,8 +59,12 @@ Estimate estimate_from_repeats(std::span<const double> values) {
 }
 
 Estimate estimate_from_seconds(std::span<const double> values) {
-    const double independent = static_cast<double>(values.size()) / correlation_time(values, mean_of(values));
-    return estimate_as_if(values, std::max(independent, 2.0));
+    const auto count = static_cast<double>(values.size());
+    const double time = correlation_time(values, mean_of(values));
+    Estimate estimate = estimate_as_if(values, std::max(count / time, 2.0));
+    // The spread is better known than the mean: its own correlation time is (time + 1 / time) / 2.
+    if (estimate.freedom > 0) estimate.freedom = std::max(2 * (count - 1) / (time + (1 / time)), estimate.freedom);
+    return estimate;
 }
 
 std::optional<double> ratio_uncertainty(const Estimate& before, const Estimate& after) {

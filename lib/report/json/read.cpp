@@ -8,6 +8,7 @@
 #include <fmt/core.h>
 #include <nlohmann/json.hpp>
 
+#include <cmath>
 #include <utility>
 
 namespace stampede {
@@ -42,6 +43,15 @@ struct Place {
     }
 };
 
+template <class T>
+bool is_whole(const Json& json) {
+    if (json.is_number_unsigned()) return std::in_range<T>(json.get<std::uint64_t>());
+    if (json.is_number_integer()) return std::in_range<T>(json.get<std::int64_t>());
+    // Some tools write 32 back as 32.0, which is exact up to 2^53.
+    const double number = json.is_number() ? json.get<double>() : HUGE_VAL;
+    return std::abs(number) <= 0x1p53 && number == std::floor(number) && std::in_range<T>(std::llround(number));
+}
+
 class JsonReader {
 public:
     JsonReader(const Json& object, const Place& place) : object_(&object), place_(&place) {}
@@ -51,7 +61,8 @@ public:
         if (found != object_->end() && !found->is_null()) decode(*found, {place_, key}, field);
     }
     void required(const char* key, auto& field) {
-        if (!object_->contains(key) || object_->at(key).is_null()) place_->refuse("it has no " + Place{place_, key}.path());
+        if (!object_->contains(key) || object_->at(key).is_null())
+            place_->refuse("it has no " + Place{place_, key}.path());
         (*this)(key, field);
     }
     void only_if(bool /*known*/, const char* key, auto& field) { (*this)(key, field); }
@@ -64,10 +75,7 @@ private:
             place.expect(json.is_boolean(), "true or false");
             value = json.get<bool>();
         } else if constexpr (std::integral<T>) {
-            const bool fits = json.is_number_unsigned()
-                                  ? std::in_range<T>(json.get<std::uint64_t>())
-                                  : json.is_number_integer() && std::in_range<T>(json.get<std::int64_t>());
-            place.expect(fits, "a whole number, within range");
+            place.expect(is_whole<T>(json), "a whole number, within range");
             value = json.get<T>();
         } else if constexpr (std::same_as<T, double>) {
             // What was not finite was written as null.
