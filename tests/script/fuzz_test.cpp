@@ -68,7 +68,8 @@ TEST_CASE("a mangled script is parsed soundly, or refused with its place") {
         const std::string text = mutated(fuzz_seed, random);
         CAPTURE(text);
         const std::string refusal = error_of([&] {
-            REQUIRE(sound(script::Program({.scripts = {{"f.sql", text}}, .protocol = Protocol::extended})));
+            const script::Program program({.scripts = {{"f.sql", text}}, .protocol = Protocol::extended});
+            REQUIRE(sound(program));
             ++accepted;
         });
         REQUIRE((refusal.empty() || refusal.starts_with("f.sql:")));
