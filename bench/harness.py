@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,11 @@ class Measure:
     usage: Usage
     # Stampede's JSON: each of its runs.
     runs: list[dict[str, Any]] = field(default_factory=list)
+
+    @staticmethod
+    def of_json(usage: Usage) -> "Measure":
+        runs = json.loads(usage.output)["runs"]
+        return Measure(runs[0]["transactions"]["per_second"], runs[0]["transactions"]["committed"], usage, runs)
 
     @property
     def cpu_us(self) -> float:
@@ -53,9 +59,7 @@ class Bench:
         return execute(command, self.server.environment, watch_memory)
 
     def stampede(self, *arguments: object, watch_memory: bool = False) -> Measure:
-        usage = self.program(BIN / "stampede", *arguments, "--json", "-", watch_memory=watch_memory)
-        runs = json.loads(usage.output)["runs"]
-        return Measure(runs[0]["transactions"]["per_second"], runs[0]["transactions"]["committed"], usage, runs)
+        return Measure.of_json(self.program(BIN / "stampede", *arguments, "--json", "-", watch_memory=watch_memory))
 
     def pgbench(self, *arguments: object) -> Measure:
         usage = self.program(self.server.bin_dir / "pgbench", *arguments)
@@ -89,6 +93,12 @@ class Bench:
 
         mine, *theirs = self.alternate(ours, *(peer(arguments, threads) for arguments in peers for threads in (1, 2)))
         return [mine, *(max(pair, key=lambda run: run.per_second) for pair in zip(theirs[::2], theirs[1::2]))]
+
+    def same_command(self, *arguments: object) -> list[Measure]:
+        """`stampede pgbench`, then pgbench, on one command line, each at the faster of -j1 and -j2."""
+        programs: list[Callable[..., Measure]] = [partial(self.stampede, "pgbench"), self.pgbench]
+        runs = self.alternate(*(partial(run, *arguments, "-j", threads) for threads in (1, 2) for run in programs))
+        return [max(runs[first::2], key=lambda run: run.per_second) for first in (0, 1)]
 
     def row(
         self,
