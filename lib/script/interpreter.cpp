@@ -84,8 +84,7 @@ bool Interpreter::must_await_reply(const Command& command, const Cursor& cursor)
         return !(manner_.pipelined && last && stores_[cursor.script][cursor.at].unused());
     }
     if (!manner_.pipelined) return !last || manner_.timed;
-    // What follows a commit runs even if that commit fails, and a retry would then run it twice.
-    return manner_.retrying && !last && !cursor.flight.unsynced;
+    return manner_.awaits_commits && !last && !cursor.flight.unsynced;
 }
 
 Task Interpreter::wait_and_go_on(Tx& tx, Cursor& cursor) {

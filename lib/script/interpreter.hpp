@@ -32,6 +32,8 @@ struct Manner {
     Protocol protocol = Protocol::simple;
     bool pipelined = false;
     bool retrying = false;
+    /// Even when pipelined, send nothing more of a script until each of its commits is answered.
+    bool awaits_commits = false;
     bool timed = false;
     bool shell_to_stderr = false;
 };

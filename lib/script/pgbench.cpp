@@ -148,9 +148,14 @@ void Pgbench::set_up(Run& run) {
 
 std::unique_ptr<Worker> Pgbench::worker(WorkerContext& context) {
     Impl& self = *impl_;
+    // What is sent behind a commit runs even if that commit fails, so a retry would run it twice.
+    // And a pooler may hand its backend on at a commit, with part of what follows sent to it.
+    const bool retrying = self.facts.options.max_tries != 1;
+    const bool shared_backends = self.run->behind_pooler(0) && !self.facts.options.session_pooler;
     const script::Manner manner{.protocol = self.options.protocol,
                                 .pipelined = self.facts.pipelined,
-                                .retrying = self.facts.options.max_tries != 1,
+                                .retrying = retrying,
+                                .awaits_commits = retrying || shared_backends,
                                 .timed = self.options.per_command,
                                 .shell_to_stderr = self.options.shell_to_stderr};
     script::Outlets outlets{[&self](const std::string& line) { self.say(line); },

@@ -2,7 +2,7 @@
 
 #include <stampede/error.hpp>
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>

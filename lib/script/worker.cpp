@@ -57,7 +57,7 @@ void ScriptWorker::begin(const Tx& tx, Passage& passage) {
     passage.cursor.script = script;
     passage.cursor.memory = &memory;
     passage.start.prng = memory.prng;
-    if (manner_.pipelined && (program_.scripts[script].may_wait || manner_.retrying)) {
+    if (manner_.pipelined && (program_.scripts[script].may_wait || manner_.awaits_commits)) {
         passage.start.variables = memory.variables;
     }
 }

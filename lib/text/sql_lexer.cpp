@@ -1,7 +1,6 @@
 #include "text/sql_lexer.hpp"
 
 #include <algorithm>
-#include <optional>
 
 namespace stampede::text {
 namespace {
@@ -83,20 +82,21 @@ void SqlNesting::add(const SqlToken& token) {
 
 std::vector<std::string_view> split_statements(std::string_view sql) {
     std::vector<std::string_view> statements;
-    std::optional<std::size_t> start;
+    constexpr std::size_t none = std::string_view::npos;
+    std::size_t start = none;
     SqlNesting nesting;
     for (std::size_t at = 0; at < sql.size();) {
         const SqlToken token = first_token(sql.substr(at));
         if (token.text == ";" && !nesting.nested()) {
-            if (start) statements.push_back(sql.substr(*start, at - *start));
-            start.reset();
+            if (start != none) statements.push_back(sql.substr(start, at - start));
+            start = none;
         } else if (!token.blank()) {
-            start = start.value_or(at);
+            start = std::min(start, at);
             nesting.add(token);
         }
         at += token.text.size();
     }
-    if (start) statements.push_back(sql.substr(*start));
+    if (start != none) statements.push_back(sql.substr(start));
     return statements;
 }
 
