@@ -137,10 +137,12 @@ void Pgbench::set_up(Run& run) {
         throw Error("a script runs as it is written, without duplicates or a hold", "write a \\sleep for the hold");
     }
     impl_->run = &run;
-    impl_->facts = {.options = load,
-                    .server_version = run.session().value<std::string>("SELECT current_setting('server_version')"),
-                    .pipelined = impl_->options.pipeline || load.depth > 1,
-                    .tally = empty_tally(impl_->program, impl_->options.per_command)};
+    script::RunFacts& facts = impl_->facts;
+    facts.options = load;
+    facts.server_version = run.session().value<std::string>("SELECT current_setting('server_version')");
+    facts.pipelined = impl_->options.pipeline || load.depth > 1;
+    facts.tally = empty_tally(impl_->program, impl_->options.per_command);
+    impl_->shifts.clear();
     impl_->prepare_tables(run.session());
     impl_->deal_out(load);
     impl_->describe_in(run.report());
