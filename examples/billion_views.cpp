@@ -47,6 +47,7 @@ int main(int argc, char** argv) try {
     const auto viewers = [&](stampede::ViewBuffer& views) {
         // On a fast machine it goes past the target, so that every fault meets a load.
         for (std::int64_t view = 0; view < target || events_left > 0; ++view) {
+            // Nor does it outrun the widening.
             while (view == INT32_MAX && !widened && !views.closed()) std::this_thread::sleep_for(1ms);
             if (!views.add(1)) break;
         }
@@ -57,12 +58,12 @@ int main(int argc, char** argv) try {
     stampede::LocalServer server;
     stampede::Options options{.dsn = server.dsn(), .clients = 4};
     std::mutex one_at_a_time;
-    const auto plan = [&](const std::string& name, const std::function<void(stampede::Run&)>& action) {
-        const auto at = stampede::from_seconds(++events_left * std::clamp(size / full_size, 0.2, 1.0));
-        options.at.push_back({at, name, [&, action](stampede::Run& run) {
+    const auto plan = [&](const stampede::TimedEvent& event) {
+        const auto at = stampede::from_seconds(++events_left * std::clamp(size / full_size, 0.4, 1.0) / 2);
+        options.at.push_back({at, event.name, [&, event](stampede::Run& run) {
                                   const std::lock_guard lock{one_at_a_time};
                                   try {
-                                      action(run);
+                                      event.action(run);
                                   } catch (...) {
                                       run.end_load();
                                       throw;
@@ -70,15 +71,12 @@ int main(int argc, char** argv) try {
                                   --events_left;
                               }});
     };
-    const auto crash = [&](stampede::Run&) { server.crash(); };
-    plan("crash", crash);
-    plan("crash", crash);
-    plan("widen", [&](stampede::Run& run) {
-        counter.change_type(run, "bigint");
-        widened = true;
-    });
-    plan("crash", crash);
-    plan("crash", crash);
+    const auto crash = stampede::crash_event({}, server);
+    const stampede::TimedEvent widen{.name = "widen", .action = [&](stampede::Run& run) {
+                                         counter.change_type(run, "bigint");
+                                         widened = true;
+                                     }};
+    for (const auto& event : {crash, crash, widen, crash, crash}) plan(event);
 
     const auto report = stampede::run(counter, options);
     const auto views = report.views.value_or(stampede::Views{});

@@ -12,6 +12,9 @@ Transactions counts_of(const Flight& flight, Outcome outcome) {
     const Replies& replies = flight.attempt.replies;
     const bool committed = outcome == Outcome::committed;
     const bool failed = outcome == Outcome::failed;
+    // Idempotent work that has been done already is meant to change nothing.
+    const bool may_be_repeat =
+        flight.record().idempotent && (flight.history.resends > 0 || flight.original().family.duplicated);
     return {.attempted = 1,
             .committed = committed ? 1 : 0,
             .failed = failed ? 1 : 0,
@@ -22,7 +25,7 @@ Transactions counts_of(const Flight& flight, Outcome outcome) {
             .rolled_back = failed && replies.rolled_back() ? 1 : 0,
             .partial = failed && replies.committed_some() ? 1 : 0,
             .rows_affected = committed ? replies.rows_affected() : 0,
-            .empty_writes = committed ? replies.empty_writes() : 0};
+            .empty_writes = committed && !may_be_repeat ? replies.empty_writes() : 0};
 }
 
 } // namespace

@@ -19,6 +19,7 @@ void Flight::duplicate(Flight& original) {
     history = {};
     original_ = &original;
     ++original.family.unsettled;
+    original.family.duplicated = true;
     record_ = original.record_;
     coroutine_ = original.coroutine_;
     rewind();

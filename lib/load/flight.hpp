@@ -47,6 +47,7 @@ public:
     /// What the original keeps for itself and its duplicates.
     struct Family {
         int unsettled = 1;
+        bool duplicated = false;
         bool heard = false;
         bool in_doubt = false;
     };

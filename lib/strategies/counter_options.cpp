@@ -26,7 +26,7 @@ void validate(const CounterOptions& options) {
     require_range("--batch", options.batch, 1, 1'000'000);
     require_range("--shards", options.shards.value_or(1), 1, INT16_MAX);
     require_range("--events", options.events.value_or(1), 1, 1'000'000'000'000'000);
-    require_range("--readers", options.readers, 0, 10'000);
+    require_range("--readers", options.readers, 0, 100'000);
     require_not_negative("--read-rate", options.read_rate, "no limit");
     if (options.read_rate > 0 && options.readers == 0) throw Error("--read-rate has no readers", "add --readers 1");
     require_range("--flush-size", options.flush_size.value_or(1), 1, 10'000'000);

@@ -14,7 +14,7 @@ constexpr int most_failures_of_a_flush = 50;
 } // namespace
 
 Buffered::Flusher::Flusher(Buffered& counter, WorkerContext& context)
-    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().servers()) {
+    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().homes()) {
     feed_->watch(context);
 }
 
@@ -28,7 +28,7 @@ Task Buffered::Flusher::next(Tx& tx) {
     Duration wait = flusher_pause;
     if (producer == nullptr && wants_more(client, now)) {
         const auto until_due =
-            views.take(now, [&](View view) { taken_[counter_->keys().owner(view.key)][view.key] += view.count; });
+            views.take(now, [&](View view) { taken_[counter_->keys().home(view.key)][view.key] += view.count; });
         wait = std::min(wait, until_due.value_or(wait));
         producer = ready(client, tx.client(), now);
     }
@@ -46,11 +46,11 @@ Task Buffered::Flusher::next(Tx& tx) {
 }
 
 Buffered::Flusher::Producer* Buffered::Flusher::ready(Client& client, int id, Instant now) {
-    for (std::size_t server = 0; server < taken_.size(); ++server) {
-        Producer& producer = client.producers[server];
+    for (std::size_t home = 0; home < taken_.size(); ++home) {
+        Producer& producer = client.producers[home];
         if (producer.state == Producer::State::to_resend && now >= producer.time) return &producer;
-        if (producer.state != Producer::State::idle || taken_[server].empty()) continue;
-        for (const auto& [key, count] : std::exchange(taken_[server], {})) producer.batcher.add({key, count});
+        if (producer.state != Producer::State::idle || taken_[home].empty()) continue;
+        for (const auto& [key, count] : std::exchange(taken_[home], {})) producer.batcher.add({key, count});
         producer.batcher.take(counter_->keys(), id, producer.batch);
         return &producer;
     }
@@ -61,20 +61,20 @@ Buffered::Flusher::Producer* Buffered::Flusher::ready(Client& client, int id, In
 // gather in `taken_`, which the number of keys bounds.
 bool Buffered::Flusher::wants_more(const Client& client, Instant now) const {
     bool any_idle = false;
-    for (std::size_t server = 0; server < taken_.size(); ++server) {
-        const Producer& producer = client.producers[server];
+    for (std::size_t home = 0; home < taken_.size(); ++home) {
+        const Producer& producer = client.producers[home];
         any_idle = any_idle || producer.state == Producer::State::idle;
         const bool stalled = producer.failures > 0 || now - producer.time >= flush_counts_as_stalled;
-        if (!taken_[server].empty() && !stalled) return false;
+        if (!taken_[home].empty() && !stalled) return false;
     }
     return any_idle;
 }
 
 bool Buffered::Flusher::busy(const Client& client) const {
-    for (std::size_t server = 0; server < taken_.size(); ++server) {
-        const Producer::State state = client.producers[server].state;
+    for (std::size_t home = 0; home < taken_.size(); ++home) {
+        const Producer::State state = client.producers[home].state;
         if (state == Producer::State::retired) continue;
-        if (state != Producer::State::idle || !taken_[server].empty()) return true;
+        if (state != Producer::State::idle || !taken_[home].empty()) return true;
     }
     return false;
 }

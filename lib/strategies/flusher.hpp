@@ -6,7 +6,7 @@
 
 namespace stampede {
 
-/// Sends the buffer's flushes. Each client is one producer for each server, which keeps a flush until it commits.
+/// Sends the buffer's flushes. Each client is one producer for each home, which keeps a flush until it commits.
 class Buffered::Flusher : public Worker {
 public:
     Flusher(Buffered& counter, WorkerContext& context);
@@ -46,7 +46,7 @@ private:
     std::shared_ptr<Feed> feed_;
     WorkerContext* context_;
     std::map<int, Client> clients_;
-    /// For each server: views by key that were taken from the buffer, and wait for a producer.
+    /// For each home: views by key that were taken from the buffer, and wait for a producer.
     std::vector<std::map<std::int64_t, std::int64_t>> taken_;
 };
 

@@ -88,3 +88,26 @@ TEST_CASE("a run that cannot start releases its source") {
                             "SELECT 1 / 0"};
     CHECK(contains(test::error_of([&] { run(counter, {.dsn = test::server().dsn()}); }), "division by zero"));
 }
+
+TEST_CASE("on a ring, a stalled server holds up only its own keys") {
+    const Keys keys{10, 0, HashRing{{{"pgshard1"}, {"pgshard2"}}}};
+    std::array<std::int64_t, 2> key_on{};
+    for (std::int64_t key = 1; key <= keys.count(); ++key) key_on[keys.owner(key)] = key;
+
+    std::atomic<ViewBuffer*> buffer = nullptr;
+    Buffered counter{{.keys = 10, .flush_size = 100}, [&](ViewBuffer& views) {
+                         buffer = &views;
+                         while (views.add(key_on[0]) && views.add(key_on[1])) {
+                         }
+                     }};
+    const auto stall = [&](Run& run) {
+        Session locker = run.connect(0);
+        locker.execute("BEGIN; LOCK " + run.schema() + ".video_counters");
+        const std::int64_t goal = buffer.load()->added() + 5000;
+        if (!test::eventually([&] { return buffer.load()->acknowledged() > goal; })) throw Error("all keys stalled");
+    };
+    const Servers ring{test::new_database(), test::new_database()};
+    const Report report = run(counter, {.dsn = ring, .clients = 2, .duration = 50ms, .at = {{20ms, "stall", stall}}});
+    CHECK_MESSAGE(exit_status(report) == 0, report);
+    CHECK(report.views->recorded == buffer.load()->added());
+}

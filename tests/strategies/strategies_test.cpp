@@ -99,6 +99,7 @@ TEST_CASE("duplicates count once in ledger and buffered, and are caught elsewher
         const bool once = name == "ledger" || name == "buffered";
         CHECK(report.errors.empty());
         CHECK(report.views->acknowledged == 401);
+        CHECK(report.transactions.empty_writes == 0);
         CHECK(report.views->recorded == (once ? 401 : 5 * 401));
         CHECK(report.verdict == (once ? Verdict::pass : Verdict::fail));
     }
