@@ -19,12 +19,15 @@ case $folder in *[!A-Za-z0-9/._-]*) sockets=/tmp/$name-socket ;; esac
 [ "$sockets" = "$folder" ] || mkdir "$sockets"
 printf '%s\n' "$folder" "$sockets"
 
-if [ "$primary_port" = 0 ]; then
-    printf '%s\n' "$secret" >verifier
-    "$bin/initdb" -D data -U postgres --auth=scram-sha-256 --pwfile=verifier --encoding=UTF8 --locale=C --no-sync
-else
-    PGPASSWORD=$secret "$bin/pg_basebackup" -D data -U postgres -h 127.0.0.1 -p "$primary_port" -w -R -c fast --no-sync
-fi </dev/null >/dev/null 2>log && printf '%s' "$configuration" >>data/postgresql.conf
+# In a subshell, since a shell that is short of descriptors cannot take back its own after a redirection.
+(
+    if [ "$primary_port" = 0 ]; then
+        printf '%s\n' "$secret" >verifier
+        "$bin/initdb" -D data -U postgres --auth=scram-sha-256 --pwfile=verifier --encoding=UTF8 --locale=C --no-sync
+    else
+        PGPASSWORD=$secret "$bin/pg_basebackup" -D data -U postgres -h 127.0.0.1 -p "$primary_port" -wR -c fast --no-sync
+    fi && printf '%s' "$configuration" >>data/postgresql.conf
+) </dev/null >/dev/null 2>log
 echo $?
 
 start() {
@@ -42,7 +45,7 @@ start() {
 # SIGQUIT is repeated, since a postmaster that has only just started ignores it.
 stop() {
     while kill -0 "$runner"; do
-        read -r postmaster <pid && kill -QUIT "$postmaster" && kill -CONT "$postmaster"
+        postmaster=$(cat pid) && kill -QUIT "$postmaster" && kill -CONT "$postmaster"
         sleep 0.02 || sleep 1
     done
 }

@@ -67,6 +67,8 @@ public:
     bool poll(Duration longest);
     /// What it has written so far.
     [[nodiscard]] const Exit& so_far() const { return exit_; }
+    /// Whether it has ended or closed its standard output, so that no more lines can come.
+    [[nodiscard]] bool silent() const { return !running_ || !out_.open(); }
     /// Removes the next whole line from what it has written to standard output.
     std::optional<std::string> take_line();
 

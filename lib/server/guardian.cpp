@@ -87,10 +87,12 @@ std::string Guardian::next_line(const Stop& stop) {
     for (;;) {
         if (auto line = shell_.take_line()) return *line;
         if (stop.triggered()) throw Interrupted();
-        if (!shell_.poll(glance) && shell_.so_far().out.empty()) {
-            throw Error("cannot keep a throwaway server in a temporary folder",
-                        "set TMPDIR to a folder that any user can write to");
+        if (shell_.silent()) {
+            const auto& said = shell_.so_far().err;
+            throw Error("cannot keep a throwaway server in a temporary folder: " + said.substr(0, said.find('\n')),
+                        "set TMPDIR to a folder that any user can write to, or name a running server with --dsn");
         }
+        shell_.poll(glance);
     }
 }
 

@@ -27,10 +27,10 @@ test::Exit run_sharded(const std::string& dsn_changes, const test::Arguments& mo
     return test::cli(arguments);
 }
 
-test::Exit run_under_limit(const std::string& limit) {
+test::Exit run_under_limit(const std::string& limit, const std::string& database_url) {
     auto command = test::cli_command({"run", "sharded", "--clients", "100", "--transactions", "1"});
     command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", "ulimit " + limit + " && exec \"$@\"", "sh"});
-    command.environment["DATABASE_URL"] = test::server().dsn();
+    command.environment["DATABASE_URL"] = database_url;
     return test::run_program(command);
 }
 
@@ -89,6 +89,8 @@ TEST_CASE("a role needs CREATE on the database and room for its clients, and not
 }
 
 TEST_CASE("a low limit on descriptors is raised where it can be, and else explained") {
-    CHECK(run_under_limit("-Sn 64").status == 0);
-    check_refusal(run_under_limit("-n 64"), "64", "ulimit");
+    CHECK(run_under_limit("-Sn 64", test::server().dsn()).status == 0);
+    check_refusal(run_under_limit("-n 64", test::server().dsn()), "64", "ulimit");
+    // Enough to start the shell that keeps a throwaway server, and too few for that server.
+    check_refusal(run_under_limit("-n 12", ""), "throwaway", "--dsn");
 }
