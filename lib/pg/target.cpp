@@ -4,6 +4,7 @@
 
 #include <boost/algorithm/string/join.hpp>
 #include <boost/algorithm/string/split.hpp>
+#include <poll.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -48,6 +49,17 @@ const char* advice_for(PGconn* connection) {
     return "check that the server is running, and the host and port in the connection string";
 }
 
+// Takes a connection attempt to its end, good or bad. False if the server falls silent for a second on the way.
+bool answers_promptly(PGconn* connection) {
+    auto step = PQstatus(connection) == CONNECTION_BAD ? PGRES_POLLING_FAILED : PGRES_POLLING_WRITING;
+    while (step == PGRES_POLLING_READING || step == PGRES_POLLING_WRITING) {
+        pollfd socket{PQsocket(connection), static_cast<short>(step == PGRES_POLLING_READING ? POLLIN : POLLOUT), 0};
+        if (!decrypted_input_waits(connection) && poll(&socket, 1, 1000) <= 0) return false;
+        step = PQconnectPoll(connection);
+    }
+    return true;
+}
+
 } // namespace
 
 Keywords parse_dsn(const std::string& dsn) {
@@ -85,11 +97,14 @@ Socket Target::dial() const {
     }
     names.push_back(nullptr);
     values.push_back(nullptr);
-    Socket socket(PQconnectdbParams(names.data(), values.data(), 0));
+    // Started without blocking, since libpq prints a warning at login unless it has a receiver by then.
+    Socket socket(PQconnectStartParams(names.data(), values.data(), 0));
+    PQsetNoticeReceiver(socket.get(), [](void*, const PGresult*) {}, nullptr);
+    // Only libpq's blocking calls time a silent address out, and go on to the next.
+    if (!answers_promptly(socket.get())) PQreset(socket.get());
     if (PQstatus(socket.get()) != CONNECTION_OK) {
         throw SqlError("08001", last_error(socket.get()), advice_for(socket.get()));
     }
-    PQsetNoticeReceiver(socket.get(), [](void*, const PGresult*) {}, nullptr);
     PQsetnonblocking(socket.get(), 1);
     return socket;
 }

@@ -94,6 +94,19 @@ TEST_CASE("kill-connections ends only its own run's") {
     CHECK(bystander.value<int>("SELECT 1") == 1);
 }
 
+TEST_CASE("idle connections that are killed come back, and no notice is printed") {
+    const std::string dsn = new_database();
+    // Each login then gets a warning.
+    psql_value(dsn, "DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET default_text_search_config = nowhere', "
+                    "current_database()); END $$");
+    REQUIRE(contains(psql(dsn, {"-c", ""}).err, "WARNING"));
+    const Exit exit = cli({"run", "hot-row", "--clients", "4", "--stage", "600ms:0", "--stage", "200ms:100", "--at",
+                           "0s:kill-connections", "--no-progress", "--dsn", dsn});
+    CHECK(exit.status == 0);
+    CHECK(exit.err == "");
+    CHECK(contains(exit.out, "lost 4 connections"));
+}
+
 TEST_CASE("sql= resolves names in the run's schema alone, and stops at its first error") {
     const TempFolder folder;
     const std::string dsn = new_database();

@@ -63,7 +63,9 @@ TEST_CASE("a silent first host does not hide the second") {
     const std::string dsn = victim().dsn() + fmt::format(" host=127.0.0.1,127.0.0.1 port={},{} connect_timeout=1 "
                                                          "target_session_attrs=read-write",
                                                          port_of(silent), victim().port());
-    const Report report = run(IdempotentLedger(), during(dsn, kill_connections_event(0s).action));
+    Options options = during(dsn, kill_connections_event(0s).action);
+    options.sample_server = false;
+    const Report report = run(IdempotentLedger(), options);
 
     INFO(shown(report));
     CHECK(exit_status(report) == 0);
