@@ -22,8 +22,9 @@ struct WidenOptions {
 /// Changes `integer` to `bigint` under write load, once by a plain `ALTER` and once online, each on a new table.
 /// The runs are named `blocking` and `online`. One passes if every write and every old value is there, and 2^31 fits.
 ///
-/// The migration starts a second into the load, which lasts until it has ended and for at least `Options::duration`
-/// (2 s unless given). Give a `rate`: a closed loop takes the server's time away from the migration.
+/// The migration starts a second into the load, which lasts until a second after it and for at least
+/// `Options::duration` (2 s unless given). Give a `rate`: a closed loop takes the server's time away from the
+/// migration.
 Results widen(const WidenOptions& widen_options, const Options& options);
 
 } // namespace stampede

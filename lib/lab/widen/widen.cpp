@@ -9,6 +9,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
+#include <thread>
 
 namespace stampede {
 namespace {
@@ -29,9 +30,15 @@ void validate_widening(const WidenOptions& widening, const Options& options) {
 
 Trial widening_trial(const std::string& name, const WidenOptions& widening, const TimedEvent& migration) {
     return {name, [name, &widening, migration](Options options, const SweepPoint&) {
-                options.at.insert(options.at.begin(), migration);
+                // The load goes on afterwards for as long as before, to clear its backlog and try the new column.
+                const Duration afterwards = migration.at - options.warm_up;
+                options.at.insert(options.at.begin(), migration)->action = [&](Run& run) {
+                    migration.action(run);
+                    std::this_thread::sleep_for(afterwards);
+                };
                 Report report = run(lab::WideningLoad(name, widening), options);
                 if (!report.events.empty() && report.events.front().failure.empty()) {
+                    report.events.front().length_s -= to_seconds(afterwards);
                     report.metrics.push_back({"migration time", report.events.front().length_s, "s"});
                 }
                 return report;
@@ -40,8 +47,8 @@ Trial widening_trial(const std::string& name, const WidenOptions& widening, cons
 
 std::vector<std::string> widening_conclusions(const std::vector<Report>& runs) {
     std::vector<std::string> sentences;
-    const Report& plain = runs.front();
     for (const Report& report : runs) {
+        const Report& plain = runs.front();
         if (report.verdict != Verdict::pass) continue;
         std::string& sentence = sentences.emplace_back(
             fmt::format("{} took {:.2f} s, and stalled writes for at most {} ms", report.name,
