@@ -30,10 +30,12 @@ struct EventContext {
     std::span<LocalServer> local_servers{};
     /// The events will fire in more than one run.
     bool several_runs = false;
+    /// The servers are a Citus coordinator and its workers.
+    bool citus = false;
 };
 
 /// Reads `TIME:ACTION`, where the action is `kill-connections`, `crash`, `sql=FILE` or `shell=COMMAND`.
-/// Of several local servers `crash` takes the first, and `crash=N` another.
+/// Of several local servers `crash` takes all but a coordinator, and `crash=NAME` one, as `Database` names them.
 TimedEvent parse_event(std::string_view text, const EventContext& context = {});
 
 } // namespace stampede

@@ -1,4 +1,5 @@
 #include "events/complaint.hpp"
+#include "server/several.hpp"
 #include "text/units.hpp"
 
 #include <stampede/error.hpp>
@@ -22,15 +23,16 @@ std::string shell_event_name(const std::string& command) {
     return may_hold_secret || command.size() > 60 || mentions("\n") ? "shell" : "shell=" + command;
 }
 
-TimedEvent parse_crash(Duration at, const std::string& which, std::span<LocalServer> servers) {
-    if (servers.empty()) {
+TimedEvent parse_crash(Duration at, const std::string& which, const EventContext& context) {
+    if (context.local_servers.empty()) {
         throw Error("--at crash kills only a throwaway server, and this database is not one",
                     "leave out --dsn and DATABASE_URL, or use kill-connections, or shell= with your own failover");
     }
-    if (which.empty()) return crash_event(at, servers.front());
-    TimedEvent event = crash_event(at, servers[text::parse_count(which, "--at crash=", 1, std::ssize(servers)) - 1]);
-    event.name += "=" + which;
-    return event;
+    const auto chosen = server::named(context.local_servers, context.citus, which, "--at crash=");
+    return {at, which.empty() ? "crash" : "crash=" + which, [chosen](Run&) {
+                for (LocalServer& server : chosen) server.kill();
+                for (LocalServer& server : chosen) server.start();
+            }};
 }
 
 } // namespace
@@ -63,7 +65,7 @@ TimedEvent parse_event(std::string_view text, const EventContext& context) {
     const std::string argument(text.substr(std::min(action.size() + 1, text.size())));
 
     if (text == "kill-connections") return kill_connections_event(at);
-    if (action == "crash") return parse_crash(at, argument, context.local_servers);
+    if (action == "crash") return parse_crash(at, argument, context);
     if (action == "sql") return sql_event(at, argument);
     if (action != "shell") {
         const bool plain = text.size() <= 30 && text.find_first_of(" :@=") == std::string_view::npos;

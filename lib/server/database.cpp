@@ -57,15 +57,7 @@ void Database::start(const DatabaseOptions& options) {
 }
 
 std::span<LocalServer> Database::local_servers(std::string_view name) {
-    if (name.empty()) return citus_ ? citus_->workers() : local_servers();
-    std::string names;
-    for (std::size_t place = 0; place < local_servers().size(); ++place) {
-        std::string own = fmt::format("pgshard{}", place + 1);
-        if (citus_) own = place == 0 ? "coordinator" : fmt::format("worker{}", place);
-        if (own == name) return local_servers().subspan(place, 1);
-        names += (names.empty() ? "choose from " : ", ") + own;
-    }
-    throw Error(fmt::format("no throwaway server is named \"{}\"", name), names);
+    return server::named(local_servers(), citus_.has_value(), name, "that name");
 }
 
 } // namespace stampede

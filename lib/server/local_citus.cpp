@@ -19,7 +19,7 @@ LocalServerOptions citus_node_options(LocalServerOptions options) {
     std::string& preloaded = options.settings["shared_preload_libraries"];
     if (!preloaded.starts_with("citus")) preloaded = preloaded.empty() ? "citus" : "citus," + preloaded;
     options.settings.insert({{"citus.local_hostname", "127.0.0.1"},
-                             {"citus.node_conninfo", "sslmode=disable gssencmode=disable"},
+                             {"citus.node_conninfo", "sslmode=disable"},
                              // Until it is recovered, a crashed worker's prepared transaction keeps its row locks.
                              {"citus.recover_2pc_interval", "1s"}});
     options.settings["citus.enable_statistics_collection"] = "off";

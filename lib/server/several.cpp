@@ -25,4 +25,16 @@ std::vector<LocalServer> start_several(int count, const LocalServerOptions& opti
     return servers;
 }
 
+std::span<LocalServer> named(std::span<LocalServer> servers, bool citus, std::string_view name, std::string_view what) {
+    if (name.empty()) return servers.subspan(citus ? 1 : 0);
+    std::string names;
+    for (std::size_t place = 0; place < servers.size(); ++place) {
+        std::string own = fmt::format("pgshard{}", place + 1);
+        if (citus) own = place == 0 ? "coordinator" : fmt::format("worker{}", place);
+        if (own == name) return servers.subspan(place, 1);
+        names += (names.empty() ? "choose from " : ", ") + own;
+    }
+    throw Error(fmt::format("{} matches none of the throwaway servers", what), names);
+}
+
 } // namespace stampede::server
