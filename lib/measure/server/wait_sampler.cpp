@@ -11,10 +11,15 @@ namespace {
 using namespace std::chrono_literals;
 
 // A backend between two pipelined transactions is `idle` and yet at work, so only its wait tells.
+// Citus labels the wait for its workers as one for the client.
 constexpr const char* activity_query = R"(
 SELECT state IS NULL OR state = 'disabled', coalesce(state = 'idle' AND wait_event = 'ClientRead', false),
-       coalesce(wait_event_type, 'CPU'), coalesce(wait_event, ''), count(*)
-FROM pg_catalog.pg_stat_activity WHERE application_name = $1 GROUP BY 1, 2, 3, 4)";
+       CASE WHEN for_workers THEN 'Extension' ELSE coalesce(wait_event_type, 'CPU') END,
+       CASE WHEN for_workers THEN 'CitusWorkers' ELSE coalesce(wait_event, '') END, count(*)
+FROM (SELECT *, state = 'active' AND wait_event = 'ClientRead'
+                AND EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus') AS for_workers
+      FROM pg_catalog.pg_stat_activity) AS activity
+WHERE application_name = $1 GROUP BY 1, 2, 3, 4)";
 
 // Under the limits of the server, the role and the database.
 constexpr const char* free_slots_query = R"(
