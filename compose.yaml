@@ -1,10 +1,20 @@
 # The counter lab: docker compose run --rm benchmark demo
+# A ring:  docker compose run --rm ring run sharded --keys 1k --dsn host=pgshard1 --dsn host=pgshard2 --dsn host=pgshard3
+# Citus:   docker compose run --rm citus run sharded --keys 1k --citus
 name: stampede
+
+x-login: &login
+  PGUSER: counter_user
+  PGPASSWORD: counter_password
+  PGDATABASE: counter_lab
+
+x-healthy: &healthy
+  condition: service_healthy
 
 services:
   db:
     image: postgres:18.6-bookworm
-    environment:
+    environment: &database
       POSTGRES_USER: counter_user
       POSTGRES_PASSWORD: counter_password
       POSTGRES_DB: counter_lab
@@ -13,7 +23,7 @@ services:
     volumes:
       - db-data:/var/lib/postgresql
       - ./sql:/sql:ro
-    healthcheck:
+    healthcheck: &healthcheck
       # Over TCP, since the image's first, temporary server answers on the Unix socket.
       test: ["CMD", "pg_isready", "-h", "127.0.0.1", "-U", "counter_user", "-d", "counter_lab"]
       interval: 2s
@@ -30,6 +40,59 @@ services:
     depends_on:
       db:
         condition: service_healthy
+
+  # These servers keep their data only until `docker compose --profile ring --profile citus down --volumes`.
+  pgshard1: &shard
+    profiles: [ring]
+    image: postgres:18.6-bookworm
+    environment: *database
+    shm_size: 256mb
+    healthcheck: *healthcheck
+  pgshard2: *shard
+  pgshard3: *shard
+
+  ring:
+    profiles: [ring]
+    build: .
+    init: true
+    environment: *login
+    depends_on: {pgshard1: *healthy, pgshard2: *healthy, pgshard3: *healthy}
+
+  coordinator: &citus-node
+    profiles: [citus]
+    image: citusdata/citus:14.1.0
+    command: [postgres, -c, citus.enable_statistics_collection=off, -c, max_connections=300]
+    # The nodes log in to each other with PGPASSWORD.
+    environment:
+      <<: [*database, *login]
+    shm_size: 256mb
+    healthcheck: *healthcheck
+  worker1: *citus-node
+  worker2: *citus-node
+  worker3: *citus-node
+  worker4: *citus-node
+
+  add-workers:
+    profiles: [citus]
+    image: citusdata/citus:14.1.0
+    environment: *login
+    entrypoint: [psql, -h, coordinator, -v, ON_ERROR_STOP=1]
+    command:
+      - --command=SELECT citus_set_coordinator_host('coordinator', 5432)
+      - --command=SELECT citus_add_node('worker' || n, 5432) FROM generate_series(1, 4) AS n
+      - --command=CREATE EXTENSION IF NOT EXISTS citus_columnar
+    depends_on: {coordinator: *healthy, worker1: *healthy, worker2: *healthy, worker3: *healthy, worker4: *healthy}
+
+  citus:
+    profiles: [citus]
+    build: .
+    init: true
+    environment:
+      DATABASE_URL: postgresql://counter_user:counter_password@coordinator:5432/counter_lab
+      STAMPEDE_TRUSTED_HOST: coordinator
+    depends_on:
+      add-workers:
+        condition: service_completed_successfully
 
 volumes:
   db-data:

@@ -32,8 +32,8 @@ class Server:
 
 
 @contextmanager
-def local_server(**settings: str) -> Iterator[Server]:
-    command = [str(BIN / "bench" / "server"), *(f"{name}={value}" for name, value in settings.items())]
+def local_server(*flags: str, **settings: str) -> Iterator[Server]:
+    command = [str(BIN / "bench" / "server"), *flags, *(f"{name}={value}" for name, value in settings.items())]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as keeper:
         assert keeper.stdout
         dsn, bin_dir = keeper.stdout.readline().strip(), keeper.stdout.readline().strip()

@@ -1,0 +1,53 @@
+"""Counters on a Citus coordinator with two workers, beside pgbench -M prepared, with 32 clients."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from ..harness import Bench
+from ..server import local_server
+from .engine import peer
+
+SQL = Path(__file__).parents[2] / "sql" / "citus"
+
+# The strategies' own statements.
+OWN_SHARD = """
+INSERT INTO peer.counter_shards AS shard (video_id, shard_id, views) VALUES (1, :client_id, 1)
+ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + excluded.views;
+"""
+ONE_EVENT = r"""
+\set sequence :sequence + 1
+SELECT peer.count_view(:client_id, :sequence, 1, :client_id);
+"""
+
+
+def make_tables(bench: Bench, strategy: str) -> None:
+    bench.server.sql("DROP SCHEMA IF EXISTS peer CASCADE")
+    variables = ["-vON_ERROR_STOP=1", "-vschema=peer", "-vshards=2"]
+    bench.program(bench.server.bin_dir / "psql", "-Xq", *variables, "-f", SQL / f"{strategy}.sql")
+
+
+def compare(bench: Bench) -> None:
+    load = ["--citus", "--duration", bench.seconds]
+    ours, theirs = bench.against_pgbench(
+        lambda: bench.stampede("run", "sharded", "--depth", 16, *load),
+        peer(bench, "own.sql", OWN_SHARD),
+        before=lambda: make_tables(bench, "sharded"),
+    )
+    bench.faster("sharded --depth 16, against the same statement", ours.per_second, theirs.per_second, 1)
+    ours, theirs = bench.against_pgbench(
+        lambda: bench.stampede("run", "ledger", "--batch", 1000, *load),
+        peer(bench, "event.sql", ONE_EVENT),
+        before=lambda: make_tables(bench, "ledger"),
+    )
+    work = "ledger --batch 1000, against one event a transaction: views"
+    bench.faster(work, ours.views_per_second, theirs.per_second, 30)
+
+
+def run(bench: Bench) -> None:
+    if not bench.server.sql("SELECT name FROM pg_available_extensions WHERE name = 'citus'"):
+        print("  skipped: this PostgreSQL has no Citus; install it, or name one that has with STAMPEDE_PG_BIN")
+        return
+    with local_server("--citus") as coordinator:
+        on_citus = replace(bench, server=coordinator)
+        compare(on_citus)
+    bench.met, bench.missed = on_citus.met, on_citus.missed
