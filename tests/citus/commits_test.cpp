@@ -17,7 +17,7 @@ struct Marks {
     }
     Marks(const Marks&) = delete;
     Marks& operator=(const Marks&) = delete;
-    ~Marks() { psql(cluster().dsn(), {"-c", "DROP TABLE marks"}); }
+    ~Marks() { psql(cluster().dsn(), {"-c", "SELECT recover_prepared_transactions()", "-c", "DROP TABLE marks"}); }
 
     std::int64_t rows() { return Session(cluster().dsn()).value<std::int64_t>("SELECT count(*) FROM marks"); }
     std::int64_t key_on(const LocalServer& worker) {
@@ -99,6 +99,8 @@ TEST_CASE("a commit whose worker dies before it answers is unknown, not failed")
                                                                               }}}});
         CHECK(marks.rows() == statements);
         CHECK(report.transactions.unknown == 1);
+        // An explicit COMMIT is the one that Citus reports as an internal error.
+        if (statements == 2) CHECK(report.errors.contains("XX000"));
     }
 }
 

@@ -18,10 +18,13 @@ constexpr const char* workers_not_recovered = R"(
     WHERE NOT success OR result <> '0' ORDER BY success)";
 
 // Without the privilege, it is left to Citus's own daemon.
-void hasten_recovery(Session& coordinator) {
+void hasten_recovery(Session& coordinator) try {
     if (coordinator.value<bool>("SELECT has_function_privilege('recover_prepared_transactions()', 'EXECUTE')")) {
         coordinator.execute("SELECT recover_prepared_transactions()");
     }
+} catch (const SqlError&) {
+    // It may have used a connection from before a worker's restart. The next try makes a new one.
+    if (!coordinator.connected()) throw;
 }
 
 } // namespace
