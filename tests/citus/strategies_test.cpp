@@ -143,7 +143,7 @@ TEST_CASE("a projection is in proportion to the largest size that was timed") {
                           .shards = 4,
                           .heap_bytes_per_row = 44,
                           .time_limit = 5s};
-    for (const char* part : {"not measured", "2.00 TB", "44.0 TB", "1,000 s", "10.0 h", "250M", "over 5s", "3,225 s"}) {
+    for (const char* part : {"not measured", " 2 TB", "44 TB", "1,000 s", "10 h", "250M", "over 5s", "3,225 s"}) {
         CHECK(contains(out.str(), part));
     }
 }
