@@ -61,6 +61,7 @@ int run_command(const Invocation& invocation) {
     std::vector<Trial> trials;
     const auto names = parser.parse(invocation.arguments);
     counter.citus = choice.options.citus;
+    trials.reserve(names.size());
     for (const auto& name : names) trials.push_back(strategy_trial(harmless(name), counter));
     if (trials.empty())
         throw Error("run needs a strategy", "try stampede run hot-row sharded, or see stampede run --help");
