@@ -85,6 +85,7 @@ private:
         } else {
             table_ = std::make_unique<GeneratedTable>(workspace_, rows_);
             table_->fill();
+            table_->note_definition();
         }
         return *table_;
     }

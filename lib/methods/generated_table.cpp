@@ -72,8 +72,9 @@ void GeneratedTable::fill() {
     workspace_->step("vacuuming " + report::counted(rows_, "row"));
     run(table_sql_, "settle");
     run(table_sql_, "analyze");
-    definition_ = bookkeeping("definition").get<std::string>(0);
 }
+
+void GeneratedTable::note_definition() { definition_ = bookkeeping("definition").get<std::string>(0); }
 
 bool GeneratedTable::strip() noexcept {
     bool intact = false;

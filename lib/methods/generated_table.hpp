@@ -19,6 +19,8 @@ public:
 
     /// Generates the rows, on the server.
     void fill();
+    /// After `fill`, for a table that methods share: what `strip` compares it with. It must be a heap.
+    void note_definition();
     /// Leaves the schema in the database.
     void keep() { kept_ = true; }
     /// Drops all that a method has added, after Ctrl-C too. Returns false if the table is still not as it was made.
