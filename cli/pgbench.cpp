@@ -56,7 +56,9 @@ int pgbench_command(const Invocation& invocation) {
         return 0;
     }
 
-    for (const Script& script : flags.scenario.scripts) output.protect(script.name);
+    for (const Script& script : flags.scenario.scripts) {
+        if (script.name != "-") output.protect(script.name);
+    }
     flags.scenario.on_message = [&](const std::string& line) {
         output.clear_progress();
         print_message(line);

@@ -120,7 +120,7 @@ Command parse_backslash_command(std::string_view name, std::string_view& argumen
 
 class ScriptParser {
 public:
-    ScriptParser(std::string_view text, Names& names) : rest_(text), counted_(text.data()), names_(&names) {}
+    ScriptParser(std::string_view text, Names& names) : rest_(text), counted_(text), names_(&names) {}
 
     std::vector<Command> parse() {
         while (skip_to_command()) {
@@ -144,12 +144,14 @@ public:
     [[nodiscard]] int line() const { return line_; }
 
 private:
+    [[nodiscard]] std::string_view taken() const { return counted_.substr(0, counted_.size() - rest_.size()); }
+
     bool skip_to_command() {
         while (!rest_.empty()) {
             const text::SqlToken token = text::first_token(rest_);
             if (token.kind != text::SqlToken::Kind::space && !token.text.starts_with("--")) {
-                line_ += static_cast<int>(std::count(counted_, rest_.data(), '\n'));
-                counted_ = rest_.data();
+                line_ += static_cast<int>(std::ranges::count(taken(), '\n'));
+                counted_ = rest_;
                 return true;
             }
             rest_.remove_prefix(token.text.size());
@@ -172,7 +174,7 @@ private:
             commands_.back().prefix = take_word(arguments);
         } else {
             add(parse_backslash_command(name, arguments, *names_));
-            commands_.back().label.assign(counted_, rest_.data());
+            commands_.back().label = taken();
         }
         if (const std::string_view extra = take_word(arguments); !extra.empty()) {
             throw Error(fmt::format("unexpected argument \"{:.80}\" for \\{}", extra, name));
@@ -225,8 +227,8 @@ private:
     }
 
     std::string_view rest_;
-    /// The start of the command in hand, which is on `line_`.
-    const char* counted_;
+    /// From the start of the command in hand, which is on `line_`.
+    std::string_view counted_;
     int line_ = 1;
     Names* names_;
     std::vector<Command> commands_;

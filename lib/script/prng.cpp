@@ -53,7 +53,7 @@ std::int64_t draw_gaussian(Prng& prng, std::int64_t count, double parameter) {
 
 // Devroye's rejection method.
 std::int64_t draw_zipfian(Prng& prng, std::int64_t count, double parameter) {
-    if (!(parameter >= 1.001 && parameter <= 1000)) {
+    if (std::isnan(parameter) || parameter < 1.001 || parameter > 1000) {
         throw Error(fmt::format("zipfian parameter must be from 1.001 to 1000, not {}", parameter));
     }
     if (count == 1) return 0;

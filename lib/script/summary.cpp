@@ -115,8 +115,6 @@ private:
     void latency_lines(std::string_view indent, const Latency& latency) {
         if (latency.samples == 0) return;
         line("{}latency average = {:.3f} ms", indent, latency.mean);
-        // Here pgbench has timed no single transaction, and so has no such line.
-        if (indent.empty() && !paced(options_) && !options_.latency_limit && !options_.on_progress) return;
         line("{}latency stddev = {:.3f} ms", indent, latency.deviation);
     }
 

@@ -66,7 +66,8 @@ void Value::write(std::string& out) const {
 std::int64_t Value::rounded() const {
     if (!is_real()) refuse_as("int");
     const double whole = std::rint(real());
-    if (!(whole >= -0x1p63 && whole < 0x1p63)) throw Error(fmt::format("double to int overflow for {}", whole));
+    if (std::isnan(whole) || whole < -0x1p63 || whole >= 0x1p63)
+        throw Error(fmt::format("double to int overflow for {}", whole));
     return static_cast<std::int64_t>(whole);
 }
 
