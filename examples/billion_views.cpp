@@ -36,7 +36,8 @@ public:
 int main(int argc, char** argv) try {
     char* rest = nullptr;
     const double size = argc > 1 ? std::strtod(argv[1], &rest) : full_size;
-    if (argc > 2 || (rest != nullptr && *rest != '\0') || !(size >= 1 && size <= 1e15)) {
+    const bool in_range = size >= 1 && size <= 1e15;
+    if (argc > 2 || (rest != nullptr && *rest != '\0') || !in_range) {
         throw stampede::Error("usage: billion_views [VIEWS]", "give a number from 1 to 1e15, such as 1e7");
     }
     const auto target = static_cast<std::int64_t>(size);
