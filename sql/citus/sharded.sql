@@ -11,3 +11,20 @@
 -- name: distribute
 SELECT create_distributed_table(quote_ident(:'schema') || '.counter_shards', 'video_id',
                                 shard_count => :shards, colocate_with => 'none');
+
+-- Sent from the coordinator, an INSERT of many rows commits in two phases. Citus hands this function to the node of
+-- `video`, which is any one of `videos`, and there it commits in one.
+CREATE OR REPLACE FUNCTION :"schema".count_batch(videos bigint[], shard smallint, counts bigint[], video bigint)
+RETURNS void LANGUAGE plpgsql SET search_path = :"schema", pg_temp AS $$
+BEGIN
+    INSERT INTO counter_shards AS known (video_id, shard_id, views)
+    SELECT video_id, shard, views FROM unnest(videos, counts) AS batch (video_id, views) ORDER BY video_id
+    ON CONFLICT (video_id, shard_id) DO UPDATE SET views = known.views + excluded.views;
+END $$;
+SELECT create_distributed_function((quote_ident(:'schema') || '.count_batch')::regproc, 'video',
+                                   colocate_with => quote_ident(:'schema') || '.counter_shards');
+
+-- name: write_batch
+-- (videos, shard, views), with the videos of one Citus shard.
+PREPARE citus_add_batch(bigint[], smallint, bigint[]) AS
+SELECT :"schema".count_batch($1, $2, $3, $1[1]);

@@ -60,10 +60,11 @@ TEST_CASE("every strategy is distributed, colocated and checked") {
     }
 }
 
-TEST_CASE("an exactly-once batch commits on one node, and its duplicates count once") {
+TEST_CASE("a batch commits in one phase, and an exactly-once one counts once among its duplicates") {
     NEEDS_CITUS();
-    for (const char* name : {"ledger", "buffered"}) {
+    for (const std::string name : {"hot-row", "sharded", "ledger", "buffered"}) {
         CAPTURE(name);
+        const int copies = name == "ledger" || name == "buffered" ? 3 : 1;
         const TimedEvent watch{0s, "watch", [](Run& run) {
                                    const std::int64_t before = two_phase_commits();
                                    Session session = run.connect(0);
@@ -74,7 +75,8 @@ TEST_CASE("an exactly-once batch commits on one node, and its duplicates count o
                                    CHECK(two_phase_commits() == before);
                                }};
         const auto counter = make_strategy(name, {.keys = 20, .batch = 50, .events = 2000, .citus = true});
-        const Report report = run(*counter, {.dsn = cluster().dsn(), .clients = 3, .duplicates = 3, .at = {watch}});
+        const Report report =
+            run(*counter, {.dsn = cluster().dsn(), .clients = 3, .duplicates = copies, .at = {watch}});
         CHECK_MESSAGE(report.verdict == Verdict::pass, report.verdict_detail);
         CHECK(report.views.value().recorded == 2000);
     }
@@ -85,7 +87,7 @@ TEST_CASE("the checker passes with a worker crashed during the load") {
     const TimedEvent crash = parse_event("200ms:crash=worker2", {.local_servers = cluster().nodes(), .citus = true});
     for (const std::string name : {"sharded", "ledger", "buffered"}) {
         CAPTURE(name);
-        const Report report = run(*make_strategy(name, {.keys = 20, .batch = 3, .citus = true}),
+        const Report report = run(*make_strategy(name, {.keys = 20, .batch = 3, .readers = 1, .citus = true}),
                                   {.dsn = cluster().dsn(), .clients = 4, .depth = 2, .duration = 400ms, .at = {crash}});
         CHECK_MESSAGE(report.verdict == Verdict::pass, report.verdict_detail);
         CHECK(!report.errors.empty());
