@@ -67,8 +67,9 @@ void interrupt_online(const Tables& tables, Run& run) {
 TEST_CASE("stampede widen runs both ways, for a counter and for a key") {
     const TempFolder folder;
     const std::string dsn = new_database();
-    const auto forgets_sequence = folder.write(
-        "m.sql", "ALTER TABLE videos ALTER id TYPE bigint; ALTER TABLE comments ALTER video_id TYPE bigint");
+    const auto forgets_sequence =
+        folder.write("m.sql", "BEGIN; LOCK comments, videos; ALTER TABLE videos ALTER id TYPE bigint; "
+                              "ALTER TABLE comments ALTER video_id TYPE bigint; COMMIT");
     const auto loses_counts = folder.write("n.sql", "ALTER TABLE video_counters ALTER views TYPE bigint USING 1");
     for (const Arguments& more :
          {Arguments{"--sql", loses_counts}, Arguments{"--primary-key", "--sql", forgets_sequence}}) {

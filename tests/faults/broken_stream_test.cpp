@@ -135,8 +135,12 @@ TEST_CASE("a request that arrives after its client has reconnected is unknown, a
     Proxy proxy(victim());
     const Likes likes(victim().dsn());
     Options options = during(proxy.dsn(), [&](Run&) {
+        Session session(victim().dsn());
+        const auto before = session.value<std::string>("SELECT now()::text");
         proxy.inject({.kind = Fault::Kind::strand, .lateness = 100ms});
-        std::this_thread::sleep_for(300ms);
+        await_true(session, "SELECT count(*) = 3 FROM pg_stat_activity WHERE application_name ~ ' load$' "
+                            "AND backend_start < " +
+                                quote_literal(before));
     });
     options.check = likes.total;
     const Report report = run(likes, options);
@@ -152,6 +156,7 @@ TEST_CASE("no backend of a lost connection outlives the final read") {
     const Likes likes(victim().dsn());
     Options options = during(proxy.dsn(), [&](Run&) { proxy.inject({.kind = Fault::Kind::strand, .lateness = 1h}); });
     options.check = likes.total;
+    options.sample_server = false;
     const auto none_left = [](Session& session) {
         return session.value<bool>("SELECT count(*) = 0 FROM pg_stat_activity WHERE application_name ~ ' load$'");
     };

@@ -58,6 +58,7 @@ public:
         faults();
         released_ = true;
         std::vector<Report> reports;
+        reports.reserve(runs_.size());
         for (auto& running : runs_) reports.push_back(running.get());
         return reports;
     }

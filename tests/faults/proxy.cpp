@@ -19,13 +19,13 @@ public:
         : proxy_(proxy), ends_{std::move(accepted), connect_to_loopback(proxy.server_port_)} {}
 
     void run() {
-        while (!proxy_.closing_ && ends_[server].open() && step()) {
+        while (!proxy_.closing_ && ends_[backend].open() && step()) {
         }
         hang_up();
     }
 
 private:
-    enum End : std::uint8_t { client, server };
+    enum End : std::uint8_t { frontend, backend };
 
     struct Parcel {
         Instant due;
@@ -37,9 +37,9 @@ private:
     bool step() {
         const bool moving = !parcels_.empty() && !proxy_.silent_;
         std::array<pollfd, 2> watched{};
-        for (const End end : {client, server}) watched[end] = {ended_[end] ? -1 : ends_[end].get(), POLLIN, 0};
+        for (const End end : {frontend, backend}) watched[end] = {ended_[end] ? -1 : ends_[end].get(), POLLIN, 0};
         poll(watched.data(), watched.size(), moving ? 1 : 10);
-        for (const End end : {client, server}) {
+        for (const End end : {frontend, backend}) {
             if (watched[end].revents != 0) receive(end);
         }
         for (; !parcels_.empty() && !proxy_.silent_ && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
@@ -58,11 +58,11 @@ private:
     // False if the connection ends here.
     bool pass_on(End from, std::string_view bytes) {
         // ReadyForQuery, outside any transaction.
-        const bool settled = from == server && bytes.find(std::string_view("Z\0\0\0\5I", 6)) != std::string_view::npos;
+        const bool settled = from == backend && bytes.find(std::string_view("Z\0\0\0\5I", 6)) != std::string_view::npos;
         if (!logged_in_) {
             of_a_load_ = of_a_load_ || bytes.find(" load") != std::string_view::npos;
             logged_in_ = settled;
-        } else if (of_a_load_ && !fault_ && from == client) {
+        } else if (of_a_load_ && !fault_ && from == frontend) {
             fault_ = proxy_.claim();
         }
         if (!fault_) return send_on(from, bytes);
@@ -72,28 +72,28 @@ private:
             return false;
         }
         if (fault_->kind == Fault::Kind::drop_reply)
-            return from == client ? send_on(from, bytes) : drop(bytes, settled);
-        if (from != (fault_->kind == Fault::Kind::cut_request ? client : server)) return send_on(from, bytes);
+            return from == frontend ? send_on(from, bytes) : drop(bytes, settled);
+        if (from != (fault_->kind == Fault::Kind::cut_request ? frontend : backend)) return send_on(from, bytes);
         const std::string_view allowed = bytes.substr(0, fault_->bytes);
         fault_->bytes -= allowed.size();
         return send_on(from, allowed) && fault_->bytes > 0;
     }
 
     // A client that holds a transaction open needs its replies before it will commit.
-    bool drop(std::string_view bytes, bool settled) { return !settled && send_on(server, bytes); }
+    bool drop(std::string_view bytes, bool settled) { return !settled && send_on(backend, bytes); }
 
     void strand(std::string_view request) {
         const Instant due = Clock::now() + fault_->lateness;
         hang_up();
         while (!proxy_.closing_ && Clock::now() < due) std::this_thread::sleep_for(2ms);
-        send_on(client, request);
+        send_on(frontend, request);
         // Closing with a reply unread would reset the connection, perhaps before the server has read the request.
-        pollfd reply{ends_[server].get(), POLLIN, 0};
+        pollfd reply{ends_[backend].get(), POLLIN, 0};
         poll(&reply, 1, 1000);
     }
 
     bool send_on(End from, std::string_view bytes) {
-        const int to = ends_[from == client ? server : client].get();
+        const int to = ends_[from == frontend ? backend : frontend].get();
         while (!bytes.empty()) {
             const auto sent = send(to, bytes.data(), bytes.size(), MSG_NOSIGNAL);
             if (sent <= 0) return false;
@@ -104,8 +104,8 @@ private:
 
     void hang_up() {
         const linger abrupt{1, 0};
-        if (fault_ && fault_->reset) setsockopt(ends_[client].get(), SOL_SOCKET, SO_LINGER, &abrupt, sizeof abrupt);
-        ends_[client].close();
+        if (fault_ && fault_->reset) setsockopt(ends_[frontend].get(), SOL_SOCKET, SO_LINGER, &abrupt, sizeof abrupt);
+        ends_[frontend].close();
         if (std::exchange(fault_, std::nullopt)) proxy_.struck();
     }
 

@@ -3,6 +3,8 @@
 
 #include <fmt/core.h>
 
+#include <future>
+
 namespace stampede::test {
 
 TEST_CASE("a silent server's connections time out, and the ledger goes on when it speaks again") {
@@ -45,41 +47,42 @@ TEST_CASE("a server that stays down cuts the run short, with no verdict") {
     CHECK(contains(report.notes.back(), "stampede clean"));
 }
 
-TEST_CASE("a server that stays silent does the same") {
+// Together, since both spend their time waiting.
+TEST_CASE("a server that stays silent gives no verdict, and a silent first host does not hide the second") {
     Proxy proxy(victim());
-    Options options = during(proxy.dsn(), [&](Run&) { proxy.silence(true); });
-    options.connect_timeout = 1s;
-    options.drain = 100ms;
-    const Report report = run(HotRow(), options);
+    Options silenced = during(proxy.dsn(), [&](Run&) { proxy.silence(true); });
+    silenced.connect_timeout = 1s;
+    silenced.drain = 100ms;
+    auto abandoned = std::async(std::launch::async, [&] { return run(HotRow(), silenced); });
 
-    INFO(shown(report));
-    CHECK(exit_status(report) == 2);
-    CHECK(report.verdict == Verdict::inconclusive);
-    CHECK(report.transactions.unknown == 4);
-}
-
-TEST_CASE("a silent first host does not hide the second") {
     const auto silent = listen_on_loopback();
     const std::string dsn = victim().dsn() + fmt::format(" host=127.0.0.1,127.0.0.1 port={},{} connect_timeout=1 "
                                                          "target_session_attrs=read-write",
                                                          port_of(silent), victim().port());
     Options options = during(dsn, kill_connections_event(0s).action);
     options.sample_server = false;
-    const Report report = run(IdempotentLedger(), options);
+    const Report second = run(IdempotentLedger(), options);
+    const Report only = abandoned.get();
 
-    INFO(shown(report));
-    CHECK(exit_status(report) == 0);
-    CHECK(report.transactions.resent > 0);
-    CHECK(report.outages.at(0).recovered);
+    INFO(shown(only), shown(second));
+    CHECK(exit_status(only) == 2);
+    CHECK(only.verdict == Verdict::inconclusive);
+    CHECK(only.transactions.unknown == 4);
+    CHECK(exit_status(second) == 0);
+    CHECK(second.transactions.resent > 0);
+    CHECK(second.outages.at(0).recovered);
 }
 
 TEST_CASE("a statement that outlasts its time-out is unknown, and cannot commit after the run") {
     const Likes likes(victim().dsn());
     const Statement<> slow{"UPDATE likes SET n = n + 1 FROM pg_sleep(600)"};
     const auto first_is_slow = [&](Tx& tx) { tx.send(tx.number() == 0 ? slow : likes.raise); };
-    const Report report =
-        run(first_is_slow,
-            {.dsn = victim().dsn(), .clients = 1, .transactions = 5, .check = likes.total, .statement_timeout = 500ms});
+    const Report report = run(first_is_slow, {.dsn = victim().dsn(),
+                                              .clients = 1,
+                                              .transactions = 5,
+                                              .check = likes.total,
+                                              .statement_timeout = 500ms,
+                                              .sample_server = false});
 
     INFO(shown(report));
     CHECK(report.verdict == Verdict::pass);
