@@ -110,7 +110,7 @@ private:
 
     void note_staleness(Duration staleness) {
         count_.staleness_ms = to_milliseconds(staleness);
-        if (to_seconds(staleness) < 0.9 * (report_.elapsed_s + report_.warm_up_s)) return;
+        if (to_seconds(staleness) < 0.75 * (report_.elapsed_s + report_.warm_up_s)) return;
         report_.notes.emplace_back("its answer was as old as the load, and may get older; raise --duration");
     }
 
