@@ -24,6 +24,7 @@ double share_of(const Count& count) { return std::min(count.write_share.value_or
 double error_of(const Count& count) { return count.error.value_or(unknown_figure); }
 
 // The fastest read of those that are close enough and cheap enough; of lagging ones, the freshest.
+// Within a factor of two of that, the writes decide.
 Count best_of(Counts counts, CountKind kind) {
     if (kind == CountKind::estimate) {
         const double allowed = std::max(fair_error, error_of(std::ranges::min(counts, {}, error_of)));
@@ -31,10 +32,12 @@ Count best_of(Counts counts, CountKind kind) {
     }
     const double needed = fair_write_share * share_of(std::ranges::max(counts, {}, share_of));
     std::erase_if(counts, [&](const Count& count) { return share_of(count) < needed; });
-    return std::ranges::min(counts, {}, [&](const Count& count) {
-        return std::pair(kind == CountKind::lagging ? count.staleness_ms.value_or(unknown_figure) : 0,
-                         count.read_p50_ms);
-    });
+    const auto cost = [&](const Count& count) {
+        return kind == CountKind::lagging ? count.staleness_ms.value_or(unknown_figure) : count.read_p50_ms;
+    };
+    const double close = 2 * cost(std::ranges::min(counts, {}, cost));
+    std::erase_if(counts, [&](const Count& count) { return cost(count) > close; });
+    return std::ranges::min(counts, {}, [&](const Count& count) { return std::pair(-share_of(count), cost(count)); });
 }
 
 std::string case_for(const Count& best, std::int64_t rivals) {

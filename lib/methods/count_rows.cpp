@@ -33,7 +33,7 @@ public:
             if (skip(report, ExtensionState(session, method).missing)) return;
         }
         // A server's speed drifts, so each share is of the bare rates shortly before and after.
-        constexpr std::size_t methods_between_bare_loads = 5;
+        const std::size_t methods_between_bare_loads = (workspace_.options.methods.size() + 5) / 6;
         if (method.inserts_only != inserts_only_ || waiting_.size() == methods_between_bare_loads) finish();
         if (method.inserts_only != inserts_only_) bare_rate_.reset();
         inserts_only_ = method.inserts_only;

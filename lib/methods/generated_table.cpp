@@ -3,6 +3,8 @@
 #include "load/run_schema.hpp"
 #include "report/format.hpp"
 
+#include <stampede/error.hpp>
+
 #include <algorithm>
 
 namespace stampede::methods {
@@ -72,6 +74,12 @@ void GeneratedTable::fill() {
     workspace_->step("vacuuming " + report::counted(rows_, "row"));
     run(table_sql_, "settle");
     run(table_sql_, "analyze");
+    try {
+        // Otherwise the first loads would share the disk with the writing out of these rows.
+        if (rows_ > chunk) session_.execute("CHECKPOINT");
+    } catch (const SqlError& error) {
+        if (error.sqlstate() != "42501") throw;
+    }
 }
 
 void GeneratedTable::note_definition() { definition_ = bookkeeping("definition").get<std::string>(0); }

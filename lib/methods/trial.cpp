@@ -30,7 +30,8 @@ void expect_whole(const Report& report) {
     if (!report.cut_short.empty()) throw Error(report.cut_short);
     if (report.transactions.committed > 0) return;
     const auto& messages = report.error_messages;
-    throw Error("no write committed" + (messages.empty() ? "" : ": " + messages.begin()->second));
+    throw Error("no write committed in the time",
+                messages.empty() ? "they may have been waiting for locks; raise --duration" : messages.begin()->second);
 }
 
 class Trial {

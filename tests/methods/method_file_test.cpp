@@ -108,6 +108,7 @@ TEST_CASE("the best methods are chosen from the figures of the largest size") {
         measured("scan", {.rows = 1000, .read_p50_ms = 500, .write_share = 0.9}),
         measured("hot", {.rows = 1000, .read_p50_ms = 0.1, .write_share = 0.3}),
         measured("wrong", {.rows = 1000, .read_p50_ms = 0.1, .write_share = 1}, Verdict::fail),
+        measured("a shade faster", {.rows = 1000, .read_p50_ms = 0.15, .write_share = 0.7}),
         measured("slots", {.rows = 1000, .read_p50_ms = 0.2, .write_share = 0.8}),
         measured("view", {.kind = lagging, .rows = 1000, .read_p50_ms = 0.1, .staleness_ms = 900, .write_share = 1}),
         measured("queue", {.kind = lagging, .rows = 1000, .read_p50_ms = 0.2, .staleness_ms = 90, .write_share = 0.9}),
