@@ -14,6 +14,7 @@ OWN_SHARD = """
 INSERT INTO peer.counter_shards AS shard (video_id, shard_id, views) VALUES (1, :client_id, 1)
 ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + excluded.views;
 """
+RANDOM_SHARD = "\\set shard random(0, 15)" + OWN_SHARD.replace(":client_id", ":shard")
 ONE_EVENT = r"""
 \set sequence :sequence + 1
 SELECT peer.count_view(:client_id, :sequence, 1, :client_id);
@@ -28,12 +29,14 @@ def make_tables(bench: Bench, strategy: str) -> None:
 
 def compare(bench: Bench) -> None:
     load = ["--citus", "--duration", bench.seconds]
-    ours, theirs = bench.against_pgbench(
+    ours, random, own = bench.against_pgbench(
         lambda: bench.stampede("run", "sharded", "--depth", 16, *load),
+        peer(bench, "random.sql", RANDOM_SHARD),
         peer(bench, "own.sql", OWN_SHARD),
         before=lambda: make_tables(bench, "sharded"),
     )
-    bench.faster("sharded --depth 16, against the same statement", ours.per_second, theirs.per_second, 1)
+    bench.faster("sharded --depth 16, against a random one of 16 shards", ours.per_second, random.per_second, 1)
+    bench.faster("sharded --depth 16, against shard :client_id", ours.per_second, own.per_second, 1)
     ours, theirs = bench.against_pgbench(
         lambda: bench.stampede("run", "ledger", "--batch", 1000, *load),
         peer(bench, "event.sql", ONE_EVENT),

@@ -2,6 +2,7 @@
 
 import sys
 from contextlib import ExitStack
+from dataclasses import replace
 from statistics import median
 
 from ..harness import Bench
@@ -50,13 +51,15 @@ def routing(bench: Bench) -> None:
         logins = [server.environment for server in ring]
         passwords = bench.script("pgpass", "".join(f"*:{of['PGPORT']}:*:*:{of['PGPASSWORD']}\n" for of in logins))
         passwords.chmod(0o600)
-        dsns = [f"--dsn=port={of['PGPORT']} password='' passfile='{passwords}'" for of in logins]
+        dsns = [f"--dsn=port={of['PGPORT']} passfile='{passwords}'" for of in logins]
+        # PGPASSWORD would come before the file.
+        keyless = replace(bench, server=replace(bench.server, dsn=bench.server.dsn + " password=''"))
         for depth in (1, 16):
             load = ["run", "sharded", "--keys", 1000, "--depth", depth, "--duration", bench.seconds]
             # 48 connections either way, since --clients is for each server.
             three, one = bench.alternate(
-                lambda: bench.stampede(*load, "--clients", 16, *dsns),
-                lambda: bench.stampede(*load, "--clients", 48, dsns[0]),
+                lambda: keyless.stampede(*load, "--clients", 16, *dsns),
+                lambda: keyless.stampede(*load, "--clients", 48, dsns[0]),
             )
             bench.cheaper(f"three servers against one, depth {depth}: client CPU a transaction", three, one, 1.1)
 
