@@ -75,6 +75,16 @@ public:
     [[nodiscard]] Flight& original() const { return *original_; }
     void keep_result(pg::Result result) { results_.emplace_back(result.release()); }
 
+    void prefetch() const {
+        for (std::size_t at = 0; at < sizeof(Flight); at += 64) __builtin_prefetch(reinterpret_cast<const char*>(this) + at);
+    }
+    void prefetch_buffers() const {
+        __builtin_prefetch(record_.steps.data());
+        __builtin_prefetch(record_.parameters.bytes.data());
+        __builtin_prefetch(record_.parameters.entries.data());
+        __builtin_prefetch(record_.views.data());
+    }
+
     Attempt attempt;
     History history;
     Family family;

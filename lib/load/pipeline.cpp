@@ -62,7 +62,12 @@ void Pipeline::take(pg::Reply& reply) {
         attempt.replies.reached_boundary(block_);
         --attempt.boundaries_owed;
     }
-    if (reply.last && --attempt.owed == 0 && attempt.sent_all) land(*flying_.pop(), last_heard_);
+    if (!reply.last || --attempt.owed > 0 || !attempt.sent_all) return;
+    flying_.pop_front();
+    // By the time that their replies come, flights have long left the cache.
+    if (flying_.size() > 1) flying_[1]->prefetch();
+    if (!flying_.empty()) flying_[0]->prefetch_buffers();
+    land(flight, last_heard_);
 }
 
 void Pipeline::take_success(Flight& flight, pg::Reply& reply) {
