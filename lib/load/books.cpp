@@ -67,9 +67,9 @@ void Books::each_meter(const Flight& flight, std::size_t server, F visit) {
     if (server < totals_.servers.size()) visit(totals_.servers[server]);
 }
 
-void Books::sent(int in_flight) {
-    ++totals_.sends;
-    totals_.in_flight_sum += in_flight;
+void Books::sent(int count, int in_flight) {
+    totals_.sends += count;
+    totals_.in_flight_sum += std::int64_t{count} * in_flight;
 }
 
 void Books::error(const Flight& flight, std::size_t server, const pg::Failure& failure) {

@@ -48,7 +48,7 @@ public:
     Books(Board& board, const Shape& shape);
 
     void open(const Timing& timing) { timing_ = timing; }
-    void sent(int in_flight);
+    void sent(int count, int in_flight);
     /// One try met an error.
     void error(const Flight& flight, std::size_t server, const pg::Failure& failure);
     void settled(const Flight& flight, std::size_t server, Outcome outcome, Instant now);

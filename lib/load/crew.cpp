@@ -54,6 +54,8 @@ Crew::Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& a
         pacer_.emplace(*group_.schedule, plan.options.arrivals, share, post.index(),
                        environment_.draws.fork(~static_cast<std::uint64_t>(post.index())));
     }
+    const bool flat_out = plan.groups.size() == 1 && !pacer_ && group_.depth >= 8;
+    if (flat_out && loop::OwnLoop::is_one(post.loop())) doze_.emplace(post.loop());
     post.crew = this;
 }
 

@@ -3,6 +3,7 @@
 #include "load/books.hpp"
 #include "load/link.hpp"
 #include "load/retry.hpp"
+#include "loop/doze.hpp"
 
 namespace stampede::load {
 
@@ -68,7 +69,7 @@ private:
     void touch(Pipeline& pipeline);
 
     // Settling them, in crew_settle.cpp.
-    void sending(int in_flight) override;
+    void sent(int count, int in_flight) override;
     void ended(Pipeline& pipeline, Flight& flight, Instant now) override;
     void disconnected(Pipeline& pipeline, const pg::Failure& cause) override;
     void misbehaved(const std::string& what) override;
@@ -110,6 +111,9 @@ private:
     loop::Queue<Client*> listed_;
     std::vector<Pipeline*> to_flush_;
     loop::Alarm::Call redispatch_;
+    /// Only where the loop is ours, and holds nothing but this crew's deep, closed-loop pipelines.
+    std::optional<loop::Doze> doze_;
+    Duration last_latency_{};
     /// The most transactions that one client may have on servers that answer, and that may wait for one that does not.
     int window_;
     std::int64_t unsettled_ = 0;

@@ -5,7 +5,7 @@
 // The half of Crew that hears from its pipelines.
 namespace stampede::load {
 
-void Crew::sending(int in_flight) { books_.sent(in_flight); }
+void Crew::sent(int count, int in_flight) { books_.sent(count, in_flight); }
 
 void Crew::served(Pipeline& pipeline) {
     touch(pipeline);
@@ -13,7 +13,9 @@ void Crew::served(Pipeline& pipeline) {
         pipeline.hang_up();
         links_[pipeline.server].replace(pipeline, nullptr);
     }
-    offer(clients_[pipeline.client]);
+    if (doze_) doze_->allow(pipeline.keeps_server_busy() ? last_latency_ / 16 : Duration::zero());
+    // Topping a deep pipeline up after each reply would cost both ends a packet for each transaction.
+    if (pacer_ || pipeline.load() <= group_.depth - group_.depth / 4) offer(clients_[pipeline.client]);
     dispatch();
 }
 
@@ -55,6 +57,7 @@ void Crew::ended(Pipeline& pipeline, Flight& flight, Instant now) {
 
 void Crew::settle(Flight& flight, std::size_t server, Instant now) {
     const bool committed = flight.attempt.replies.outcome() == Outcome::committed;
+    last_latency_ = now - flight.due();
     committed_any_ = committed_any_ || committed;
     const Outcome otherwise = flight.history.in_doubt ? Outcome::unknown : Outcome::failed;
     books_.settled(flight, server, committed ? Outcome::committed : otherwise, now);

@@ -76,7 +76,8 @@ public:
     void keep_result(pg::Result result) { results_.emplace_back(result.release()); }
 
     void prefetch() const {
-        for (std::size_t at = 0; at < sizeof(Flight); at += 64) __builtin_prefetch(reinterpret_cast<const char*>(this) + at);
+        for (std::size_t at = 0; at < sizeof(Flight); at += 64)
+            __builtin_prefetch(reinterpret_cast<const char*>(this) + at);
     }
     void prefetch_buffers() const {
         __builtin_prefetch(record_.steps.data());

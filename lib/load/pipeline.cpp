@@ -124,6 +124,7 @@ std::vector<Flight*> Pipeline::recall() {
 
 void Pipeline::flush() {
     awaits_flush = false;
+    owner_.sent(std::exchange(started_since_flush_, 0), std::max(static_cast<int>(flying_.size()), 1));
     if (!connection_) return;
     connection_->flush();
     if (connection_->has_input()) wake_.soon();

@@ -35,7 +35,8 @@ class Pipeline {
 public:
     class Owner {
     public:
-        virtual void sending(int in_flight) = 0;
+        /// `count` transactions have gone out together, after which `in_flight` were.
+        virtual void sent(int count, int in_flight) = 0;
         /// A try is over, and the flight is the owner's again.
         virtual void ended(Pipeline& pipeline, Flight& flight, Instant now) = 0;
         virtual void disconnected(Pipeline& pipeline, const pg::Failure& cause) = 0;
@@ -73,6 +74,8 @@ public:
     [[nodiscard]] bool has_room() const { return waiting_.empty() && can_start(); }
     /// Whether the connection has carried a transaction, and has no more.
     [[nodiscard]] bool spent() const { return connection_ && owed_since_ > connected_at_ && load() == 0; }
+    /// Whether the server has enough queued that it will not soon be waiting for this client.
+    [[nodiscard]] bool keeps_server_busy() const { return flying_.size() >= 4 && flying_.back()->attempt.sent_all; }
     /// Since when the server has owed a reply and sent nothing.
     [[nodiscard]] std::optional<Instant> silent_since() const;
     [[nodiscard]] Instant last_heard() const { return last_heard_; }
@@ -118,6 +121,7 @@ private:
     Instant last_heard_;
     Instant owed_since_;
     Instant connected_at_;
+    int started_since_flush_ = 0;
     Block block_ = Block::none;
     /// A failed block needs a ROLLBACK, and whether that has been sent.
     bool recovering_ = false;

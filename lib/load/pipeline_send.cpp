@@ -35,7 +35,7 @@ bool Pipeline::start_next() {
     }
     flying_.push(waiting_.pop());
     if (!flight.history.first_sent) flight.history.first_sent = now;
-    owner_.sending(static_cast<int>(flying_.size()));
+    ++started_since_flush_;
     return true;
 }
 

@@ -52,6 +52,7 @@ public:
 
     [[nodiscard]] int index() const override { return index_; }
     [[nodiscard]] int count() const override { return count_; }
+    [[nodiscard]] uv_loop_t* loop() const { return mailbox_->loop(); }
     void wake() override;
     void abort_client(int client, const std::string& reason) override;
     [[nodiscard]] Instant measured_from() const override;

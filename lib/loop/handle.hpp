@@ -36,7 +36,10 @@ Handle<T> open(void* owner, int (*init)(uv_loop_t*, T*, Args...), uv_loop_t* loo
 /// A loop of our own.
 class OwnLoop {
 public:
-    OwnLoop() { require(uv_loop_init(&loop_)); }
+    OwnLoop() {
+        require(uv_loop_init(&loop_));
+        loop_.data = const_cast<char*>(&mark);
+    }
     OwnLoop(const OwnLoop&) = delete;
     OwnLoop& operator=(const OwnLoop&) = delete;
     ~OwnLoop() {
@@ -44,11 +47,15 @@ public:
         uv_loop_close(&loop_);
     }
 
+    static bool is_one(const uv_loop_t* loop) { return loop->data == &mark; }
+
     uv_loop_t* get() { return &loop_; }
     /// Returns when every handle has been closed.
     void run() { uv_run(&loop_, UV_RUN_DEFAULT); }
 
 private:
+    static constexpr char mark = 0;
+
     uv_loop_t loop_{};
 };
 
