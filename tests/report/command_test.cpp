@@ -102,8 +102,12 @@ TEST_CASE("on a narrow terminal under NO_COLOR the bar fits, has no escapes, and
     command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", R"(exec "$@" 2>"$0")", device});
     command.environment.insert({{"NO_COLOR", "1"}, {"TERM", "xterm"}, {"CI", std::nullopt}});
     CHECK(run_program(command).status == 0);
+    // The kernel passes it on in pieces.
+    std::string drawn;
     std::array<char, 4096> bytes{};
-    const std::string drawn(bytes.data(), std::max<ssize_t>(read(terminal, bytes.data(), bytes.size()), 0));
+    for (ssize_t size_read = 0; (size_read = read(terminal, bytes.data(), bytes.size())) > 0;) {
+        drawn.append(bytes.data(), size_read);
+    }
     close(screen);
     close(terminal);
 
