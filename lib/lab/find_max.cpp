@@ -71,7 +71,7 @@ public:
         const auto answers = [&](const Report& probe) {
             return probe.target_rate > 0 && rate_of(probe) == (held_ > 0 ? held_ : broke_);
         };
-        std::ranges::stable_sort(probes_, {}, rate_of);
+        std::ranges::sort(probes_, {}, rate_of);
         const auto answer = std::ranges::find_if(probes_, answers);
         const bool has_answer = answer != probes_.end();
         if (has_answer) std::rotate(probes_.begin(), answer, answer + 1);

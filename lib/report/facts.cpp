@@ -23,9 +23,7 @@ std::string load_text(const Report& run) {
 }
 
 std::string pairs_text(const std::map<std::string, std::string>& pairs) {
-    std::vector<std::string> parts;
-    for (const auto& [name, value] : pairs) parts.push_back(fmt::format("{} {}", name, value));
-    return joined(parts);
+    return listed(pairs, [](const auto& name, const auto& value) { return name + " " + value; });
 }
 
 std::string transactions_text(const Report& run) {
@@ -57,11 +55,9 @@ std::string latency_text(const Latency& latency) {
 
 std::string event_text(const EventReport& event) {
     if (!event.fired) return joined({event.name + " never fired", event.failure}, ": ");
-    std::vector<std::string> errors;
-    for (const auto& [sqlstate, count] : event.errors) errors.push_back(fmt::format("{} x {}", whole(count), sqlstate));
     return joined({fmt::format("{} at {:.1f} s took {}", event.name, event.start_s, seconds(event.length_s)),
                    "longest stall " + milliseconds(event.longest_stall_ms),
-                   errors.empty() ? "no errors" : "errors " + joined(errors),
+                   event.errors.empty() ? "no errors" : "errors " + errors_text(event.errors),
                    event.failure.empty() ? "" : "FAILED: " + event.failure},
                   "; ");
 }
@@ -156,6 +152,10 @@ std::vector<Fact> facts_of(const Report& run) {
                             pairs_text(run.versions)}));
     for (const std::string& note : run.notes) list.add("note", note, Weight::summary);
     return std::move(list.facts);
+}
+
+std::string errors_text(const std::map<std::string, std::int64_t>& errors) {
+    return listed(errors, [](const auto& sqlstate, std::int64_t count) { return whole(count) + " x " + sqlstate; });
 }
 
 std::string time_of(const Latency& latency, double ms) { return latency.samples > 0 ? milliseconds(ms) : ""; }

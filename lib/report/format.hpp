@@ -25,6 +25,14 @@ std::string counted(std::int64_t count, std::string_view noun);
 /// The parts that are not empty.
 std::string joined(const std::vector<std::string>& parts, std::string_view separator = ", ");
 
+/// Each entry of a map as `describe(key, value)` words it.
+template <class Map, class Describe>
+std::string listed(const Map& entries, Describe describe) {
+    std::string text;
+    for (const auto& [key, value] : entries) text += (text.empty() ? "" : ", ") + describe(key, value);
+    return text;
+}
+
 /// One line of valid UTF-8 with no control characters, so that a name or a message cannot steer a terminal.
 std::string printable(std::string_view text);
 /// The characters in printable text, and its first `count` of them.

@@ -92,7 +92,7 @@ std::vector<Cause> causes_of(const Report& run) {
             known->share += wait.share * server.busy_backends / busy;
         }
     }
-    std::ranges::stable_sort(causes, std::greater{}, &Cause::share);
+    std::ranges::sort(causes, std::greater{}, &Cause::share);
     return causes;
 }
 

@@ -118,6 +118,15 @@ private:
     std::map<std::pair<std::string, std::string>, std::size_t> places_;
 };
 
+std::vector<Fact> warnings_first(const std::vector<Fact>& facts) {
+    std::vector<Fact> ordered;
+    std::vector<Fact> rest;
+    std::ranges::partition_copy(facts, std::back_inserter(ordered), std::back_inserter(rest),
+                                [](const Fact& fact) { return fact.weight == Weight::warning; });
+    ordered.insert(ordered.end(), rest.begin(), rest.end());
+    return ordered;
+}
+
 bool was_skipped(const Report& run) { return run.count && !run.count->skipped.empty(); }
 
 } // namespace
@@ -171,9 +180,8 @@ std::vector<Fact> overview_facts(const Results& results) {
         }
     }
     gathered.append_to(facts, ran);
-    std::ranges::stable_partition(facts, [](const Fact& fact) { return fact.weight == Weight::warning; });
     skipped.append_to(facts, 0);
-    return facts;
+    return warnings_first(facts);
 }
 
 } // namespace stampede::report

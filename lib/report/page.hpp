@@ -47,6 +47,9 @@ std::vector<Table> count_tables(const Results& results);
 Table change_table(const Comparison& comparison);
 std::vector<Fact> comparison_facts(const Comparison& comparison);
 
+/// `3 x 40P01, 32 x 08006`.
+std::string errors_text(const std::map<std::string, std::int64_t>& errors);
+
 /// `ms`, or nothing if `latency` has no samples.
 std::string time_of(const Latency& latency, double ms);
 

@@ -37,9 +37,7 @@ std::vector<Series> series_of(const Results& results) {
 }
 
 std::string describe(const std::map<std::string, double>& point) {
-    std::vector<std::string> parts;
-    for (const auto& [option, value] : point) parts.push_back(option + " " + figure(value));
-    return joined(parts);
+    return listed(point, [](const auto& option, double value) { return option + " " + figure(value); });
 }
 
 std::string label_of(const Report& run) {

@@ -8,13 +8,6 @@
 namespace stampede::report {
 namespace {
 
-std::string errors_text(const Figures& figures) {
-    std::vector<std::string> parts;
-    for (const auto& [sqlstate, count] : figures.errors)
-        parts.push_back(fmt::format("{} x {}", whole(count), sqlstate));
-    return joined(parts);
-}
-
 template <class T, class Format>
 std::string if_measured(const std::optional<T>& value, Format format) {
     return value ? format(*value) : "";
@@ -91,7 +84,7 @@ Table breakdown(const Report& run, const std::string& run_label) {
                                   {"max", time_of(latency, latency.max)},
                                   {"failed", own.failed > 0 ? whole(own.failed) : ""},
                                   {"unknown", own.unknown > 0 ? whole(own.unknown) : ""},
-                                  {"errors", errors_text(figures), false}});
+                                  {"errors", errors_text(figures.errors), false}});
         }
     };
     // A lone part is the run itself.

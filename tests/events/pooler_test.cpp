@@ -156,6 +156,18 @@ TEST_CASE("more clients than a session pool has backends is refused, and does no
     }
 }
 
+TEST_CASE("behind a pooler the sampler borrows a backend only if one is spare") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    // The run's own session takes one of the four.
+    const Pooler pooler("session", 4);
+    const Report roomy = run(HotRow(), {.dsn = pooler.dsn, .clients = 2, .duration = 1s});
+    CHECK(roomy.activity.at(0).samples > 0);
+    CHECK_FALSE(roomy.activity.at(0).wal_flushes_per_transaction);
+    const Report full = run(HotRow(), {.dsn = pooler.dsn, .clients = 3, .duration = 1200ms});
+    CHECK(exit_status(full) == 0);
+    CHECK(contains(full.notes.at(0), "no connection to spare"));
+}
+
 TEST_CASE("a script for a pooler keeps its lines, and refuses what would outlast a transaction") {
     const auto pooled = [](const std::string& script) { return events::pooled_script(script, "m", "s"); };
     CHECK(pooled("-- a\nSELECT ';\\';") == "-- a\nSET LOCAL search_path = s \\; SELECT ';\\'");

@@ -137,7 +137,7 @@ std::string WaitSampler::finish(ServerActivity& activity) {
     for (const auto& [wait, sightings] : busy_) {
         activity.waits.push_back({wait.first, wait.second, static_cast<double>(sightings) / busy});
     }
-    std::ranges::stable_sort(activity.waits, std::greater{}, &Wait::share);
+    std::ranges::sort(activity.waits, std::greater{}, &Wait::share);
     return {};
 }
 

@@ -106,14 +106,17 @@ void compare_series(Comparison& comparison, const Series& before, const Series& 
     for (std::string& difference : differing_settings(before.first(), after.first()))
         warn(comparison, std::move(difference));
 
+    bool moved = false;
     for (const Measure& measure : measures) {
         const auto old_estimate = estimate_of(before, measure);
         const auto new_estimate = estimate_of(after, measure);
         if (!old_estimate || !new_estimate) continue;
         comparison.changes.push_back(change_in(measure, *old_estimate, *new_estimate, comparison.tolerance));
-        comparison.changes.back().run = label;
+        Change& change = comparison.changes.back();
+        change.run = label;
+        moved = moved || change.trend == Trend::better || change.trend == Trend::worse;
     }
-    if (before.repeats.size() == 1 || after.repeats.size() == 1) {
+    if (moved && (before.repeats.size() == 1 || after.repeats.size() == 1)) {
         warn(comparison,
              "an interval from one run sees only the noise within it; --repeat also sees that between runs");
     }
@@ -146,7 +149,7 @@ Comparison compare_pair(const NamedResults& before, const NamedResults& after, d
 
 Results compare(const std::vector<NamedResults>& saved, const CompareOptions& options) {
     if (saved.size() < 2) throw Error("a comparison needs two results or more", "give the earlier one first");
-    if (!(options.tolerance >= 0 && options.tolerance < 1)) {
+    if (std::isnan(options.tolerance) || options.tolerance < 0 || options.tolerance >= 1) {
         throw Error("the tolerance must be at least 0% and under 100%", "give a share, such as 5%");
     }
     Results all;

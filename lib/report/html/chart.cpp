@@ -135,41 +135,44 @@ private:
         return fmt::format(R"(<g class="s{}">{}{}</g>)", line, stroke, shapes);
     }
 
-    // Each label goes on the side with more room, at the nearest height where it covers no point or label.
+    struct Box {
+        double left, right, y;
+    };
+
     [[nodiscard]] std::string point_labels() const {
-        struct Box {
-            double left, right, y;
-        };
+        std::vector<const Point*> labelled;
         std::vector<Box> taken;
         for (const Line& line : chart_->lines) {
             for (const Point& point : line.points) {
-                if (point.y) taken.push_back({x_(point.x) - 5, x_(point.x) + 5, y_(*point.y)});
+                if (point.label.empty() || !point.y) continue;
+                labelled.push_back(&point);
+                taken.push_back({x_(point.x) - 5, x_(point.x) + 5, y_(*point.y)});
             }
         }
         std::string svg;
-        for (const Line& line : chart_->lines) {
-            for (const Point& point : line.points) {
-                if (point.label.empty() || !point.y) continue;
-                const std::string label = short_label(point.label);
-                const double width = static_cast<double>(characters(label)) * letter_width;
-                const double x = x_(point.x);
-                const double y = y_(*point.y);
-                const bool leftward = x > (plot_left + plot_right) / 2;
-                const double near = leftward ? x - 16 : x + 16;
-                Box box{leftward ? near - width : near, leftward ? near : near + width, y};
-                const auto covers = [&](const Box& other) {
-                    return other.left < box.right && box.left < other.right && std::abs(other.y - box.y) < 12;
-                };
-                for (int step = 1; step < 80 && std::ranges::any_of(taken, covers); ++step) {
-                    box.y = std::clamp(y + (step * (step % 2 == 0 ? 3 : -3)), plot_top - 12, plot_bottom - 6);
-                }
-                taken.push_back(box);
-                svg += fmt::format(R"(<path class="axis" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", (x + x + near) / 3, y,
-                                   near + ((x - near) / 8), box.y);
-                svg += svg_text(near, box.y + 4, leftward ? "end strong" : "start strong", label);
-            }
-        }
+        for (const Point* point : labelled) svg += place_label(*point, taken);
         return svg;
+    }
+
+    // On the side with more room, at the nearest height where it covers no point or label.
+    [[nodiscard]] std::string place_label(const Point& point, std::vector<Box>& taken) const {
+        const std::string label = short_label(point.label);
+        const double width = static_cast<double>(characters(label)) * letter_width;
+        const double x = x_(point.x);
+        const double y = y_(point.y.value_or(0));
+        const bool leftward = x > (plot_left + plot_right) / 2;
+        const double near = leftward ? x - 16 : x + 16;
+        Box box{leftward ? near - width : near, leftward ? near : near + width, y};
+        const auto covers = [&](const Box& other) {
+            return other.left < box.right && box.left < other.right && std::abs(other.y - box.y) < 12;
+        };
+        for (int step = 1; step < 80 && std::ranges::any_of(taken, covers); ++step) {
+            box.y = std::clamp(y + (step * (step % 2 == 0 ? 3 : -3)), plot_top - 12, plot_bottom - 6);
+        }
+        taken.push_back(box);
+        return fmt::format(R"(<path class="axis" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", (x + x + near) / 3, y,
+                           near + ((x - near) / 8), box.y) +
+               svg_text(near, box.y + 4, leftward ? "end strong" : "start strong", label);
     }
 
     const Chart* chart_;

@@ -45,7 +45,7 @@ std::vector<Mark> marks_of(const Runs& runs) {
             add({outage.start_s, outage.start_s + (outage.length_ms / 1000), "outage"});
     }
     // An outage starts just after the event that caused it, whose name says more.
-    std::ranges::stable_sort(marks, {}, &Mark::from);
+    std::ranges::sort(marks, {}, &Mark::from);
     return marks;
 }
 
@@ -105,7 +105,7 @@ Chart sweep_chart(const std::vector<Series>& all, const std::string& option, con
         line->points.push_back({own.mapped(), estimate.mean, estimate.margin().value_or(0)});
         ticks.insert(own.mapped());
     }
-    for (Line& line : chart.lines) std::ranges::stable_sort(line.points, {}, &Point::x);
+    for (Line& line : chart.lines) std::ranges::sort(line.points, {}, &Point::x);
     chart.x.ticks.assign(ticks.begin(), ticks.end());
     chart.x.log = !ticks.empty() && *ticks.begin() > 0 && *ticks.rbegin() >= 8 * *ticks.begin();
     return chart;

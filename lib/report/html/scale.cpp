@@ -8,7 +8,7 @@ namespace stampede::report {
 Scale::Scale(const Axis& axis, std::vector<double> values, double from, double to) : from_(from), to_(to) {
     // A log scale has no place for zero, and a stall must show as one.
     const bool has_zero = std::ranges::count(values, 0.0) > 0;
-    std::erase_if(values, [](double value) { return !(value >= 1e-9 && value <= 1e18); });
+    std::erase_if(values, [](double value) { return std::isnan(value) || value < 1e-9 || value > 1e18; });
     if (!values.empty()) {
         least_ = std::ranges::min(values);
         most_ = std::ranges::max(values);
@@ -20,7 +20,8 @@ Scale::Scale(const Axis& axis, std::vector<double> values, double from, double t
         fit_linear(axis.tight);
     }
     if (!axis.ticks.empty()) ticks_ = axis.ticks;
-    std::erase_if(ticks_, [&](double tick) { return !(tick >= least_ * 0.999 && tick <= most_ * 1.001); });
+    std::erase_if(ticks_,
+                  [&](double tick) { return std::isnan(tick) || tick < least_ * 0.999 || tick > most_ * 1.001; });
 }
 
 void Scale::fit_linear(bool tight) {
