@@ -51,7 +51,7 @@ Cause cause_of(const Wait& wait) {
 std::optional<double> least_idle_share(const Report& run) {
     std::optional<double> least;
     for (const ServerActivity& server : run.activity) {
-        if (server.idle_share) least = std::min(least.value_or(1), *server.idle_share);
+        if (server.idle_share && server.samples > 1) least = std::min(least.value_or(1), *server.idle_share);
     }
     return least;
 }

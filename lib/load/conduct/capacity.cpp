@@ -55,7 +55,8 @@ void require_slots(Session& session, int clients) {
 
 void require_pool(const Run& run, std::size_t server, int clients) {
     const Options& options = run.options();
-    const int beside = (options.sample_server ? 1 : 0) + (options.old_snapshot ? 1 : 0) + (options.at.empty() ? 0 : 1);
+    // Not the sampler, which only borrows a backend if one is spare.
+    const int beside = (options.old_snapshot ? 1 : 0) + (options.at.empty() ? 0 : 1);
     std::vector<Session> held;
     while (std::ssize(held) < clients + beside) {
         const auto served = std::ssize(held);

@@ -107,18 +107,20 @@ Session WaitSampler::connect() const {
 }
 
 void WaitSampler::look(Session& session) {
+    const Instant asked = Clock::now();
     const Rows rows = session.query(activity_query, plan_.application_name);
+    // In a full pool its turn comes when the clients leave, and it would see their backends idle.
+    if (plan_.behind_pooler && Clock::now() - asked > reconnecting_pause) {
+        trouble_ = "the pool had no connection to spare";
+        return;
+    }
     for (const Row& row : rows) {
         if (row.get<bool>(0))
             throw Error("pg_stat_activity hides them: turn on track_activities, or grant pg_read_all_stats");
         (row.get<bool>(1) ? idle_ : busy_[{row.get<std::string>(2), row.get<std::string>(3)}]) +=
             row.get<std::int64_t>(4);
     }
-    if (rows.empty()) {
-        // It may have waited in a full pool until the clients left.
-        trouble_ = plan_.behind_pooler ? "the pool had no connection to spare, or does not pass on application_name"
-                                       : "no backend in pg_stat_activity had the run's application_name";
-    }
+    if (rows.empty()) trouble_ = "no backend in pg_stat_activity had the run's application_name";
     ++looks_;
 }
 
