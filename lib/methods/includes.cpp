@@ -12,6 +12,7 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 
 namespace stampede::methods {
 namespace {
@@ -34,7 +35,8 @@ class Expansion {
 public:
     // NOLINTNEXTLINE(misc-no-recursion): no deeper than `deepest`.
     void add(const Source& source, int depth) {
-        if (depth > deepest || ++files_ > most_files || (bytes_ += source.text.size()) > largest_method) {
+        bytes_ += source.text.size();
+        if (depth > deepest || ++files_ > most_files || bytes_ > largest_method) {
             throw Error(source.path + " is included too deeply or too often",
                         "keep to 8 levels, 100 files and 1 MB in all, and let no file include itself");
         }
