@@ -18,12 +18,13 @@ class Arguments {
 public:
     /// The options are those that `usage` shows as `[--name ` or, with no value, as `[--name]`.
     Arguments(const std::vector<std::string>& words, const std::string& usage) {
-        for (auto word = words.begin(); word != words.end(); ++word) {
-            auto& values = values_[*word];
-            if (usage.find("[" + *word + "]") != std::string::npos) {
-                values.emplace_back();
-            } else if (usage.find("[" + *word + " ") != std::string::npos && ++word != words.end() && !word->empty()) {
-                values.push_back(*word);
+        for (std::size_t place = 0; place < words.size(); ++place) {
+            const std::string& name = words[place];
+            const bool has_value = place + 1 < words.size() && !words[place + 1].empty();
+            if (usage.find("[" + name + "]") != std::string::npos) {
+                values_[name].emplace_back();
+            } else if (usage.find("[" + name + " ") != std::string::npos && has_value) {
+                values_[name].push_back(words[++place]);
             } else {
                 // The word is not quoted, since it may be a connection string with its password.
                 throw stampede::Error("an option is unknown, or has no value", "usage: " + usage);

@@ -96,7 +96,9 @@ int serve(const example::Arguments& arguments) {
     httplib::Server http;
     configure(http);
     add_routes(http, store);
-    if (port == 0 ? (port = http.bind_to_any_port(host)) < 0 : !http.bind_to_port(host, port)) {
+    const bool any_port = port == 0;
+    if (any_port) port = http.bind_to_any_port(host);
+    if (any_port ? port < 0 : !http.bind_to_port(host, port)) {
         throw stampede::Error("cannot listen on " + host, "choose another --port, or 0 for any free one");
     }
     std::cout << "Listening on http://" << host << ':' << port << '\n' << std::flush;

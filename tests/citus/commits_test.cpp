@@ -76,7 +76,8 @@ TEST_CASE("a Tx is atomic on Citus") {
     CHECK(marks.rows() == 20);
 
     const auto gives_up = [&](Tx& tx) -> Task {
-        co_await tx.fetch(marks.insert, 1, 1);
+        tx.send(marks.insert, 1, 1);
+        co_await tx.wait();
         tx.rollback();
     };
     CHECK(run(gives_up, options).transactions.rolled_back == 20);
