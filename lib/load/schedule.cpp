@@ -5,7 +5,7 @@
 
 namespace stampede::load {
 
-Schedule::Schedule(std::vector<Stage> stages) {
+Schedule::Schedule(const std::vector<Stage>& stages) {
     double start_s = 0;
     double due = 0;
     double last_rate = 0;
@@ -26,7 +26,7 @@ std::optional<Schedule> Schedule::of(const Options& options) {
         const Stage first = stages.front();
         stages.insert(stages.begin(), {options.warm_up, first.rate > 0 ? first.rate : first.ramp_to.value_or(0)});
     }
-    return Schedule(std::move(stages));
+    return Schedule(stages);
 }
 
 double Schedule::due_by(Duration time) const {

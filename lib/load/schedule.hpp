@@ -8,7 +8,7 @@ namespace stampede::load {
 /// A rate over time: how many transactions are due by each moment. Its last rate goes on for ever.
 class Schedule {
 public:
-    explicit Schedule(std::vector<Stage> stages);
+    explicit Schedule(const std::vector<Stage>& stages);
     /// The main group's schedule, warm-up included, if it has a rate.
     static std::optional<Schedule> of(const Options& options);
     static Schedule steady(double rate) { return Schedule({{.duration = std::chrono::seconds{1}, .rate = rate}}); }

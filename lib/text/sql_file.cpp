@@ -71,7 +71,7 @@ SqlFile::SqlFile(std::string_view text, std::string origin)
     : text_(text::plain_text(text, origin)), origin_(std::move(origin)), sections_(1) {
     std::string_view rest = text_;
     const auto refuse = [&](std::string_view where, const std::string& cause) {
-        const auto line = 1 + std::count(text_.c_str(), where.data(), '\n');
+        const auto line = 1 + std::count(text_.c_str(), &where.front(), '\n');
         throw Error(fmt::format("{}:{}: {}", origin_, line, cause));
     };
     bool line_start = true;
