@@ -26,6 +26,9 @@ void on_signal(int number) {
     // timeout and sudo pass one signal on twice, which is no second request.
     std::int64_t first = 0;
     if (!first_signal_ms.compare_exchange_strong(first, now_ms) && now_ms - first > 100 && number != SIGHUP) {
+        constexpr std::string_view parting =
+            "\nstampede: stopped at once\n  stampede clean drops any schema that is left\n";
+        [[maybe_unused]] const auto written = write(STDERR_FILENO, parting.data(), parting.size());
         _exit(interrupted_status);
     }
     signalled_stop->trigger();

@@ -61,7 +61,9 @@ void Link::inspect(Instant now) {
     stalled_ = std::max(last_heard, first_silent) < now - std::chrono::seconds{1};
 
     const auto failing_since = dialer_.failing_since();
-    if (failing_since && now - *failing_since > options.outage_limit && connections() == 0) {
+    // A run by count would wait for ever for the clients that are shut out, once the others have finished.
+    const bool rest_done = !options.duration && now - last_heard > options.outage_limit;
+    if (failing_since && now - *failing_since > options.outage_limit && (rest_done || connections() == 0)) {
         plan_.board->end_load(fmt::format("{} took no connection for {:g} s: {}", plan_.servers[server_].name,
                                           to_seconds(options.outage_limit), last_refusal_));
     }

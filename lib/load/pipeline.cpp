@@ -91,6 +91,8 @@ void Pipeline::land(Flight& flight, Instant now) {
 }
 
 void Pipeline::cut(const pg::Failure& cause) {
+    // What is owed for a simple query is not a mere Sync: it may not even have run.
+    const bool simple = connection_ && connection_->in_simple_query();
     connection_.reset();
     recovering_ = recovery_sent_ = false;
     const Instant now = Clock::now();
@@ -102,7 +104,7 @@ void Pipeline::cut(const pg::Failure& cause) {
             enqueue(flight);
             continue;
         }
-        const bool only_sync_owed = attempt.sent_all && attempt.owed == 1;
+        const bool only_sync_owed = attempt.sent_all && attempt.owed == 1 && !simple;
         const bool more_commits_sent =
             attempt.boundaries_owed > 1 || (attempt.boundaries_owed == 1 && attempt.owed > 1);
         attempt.replies.lost(cause, only_sync_owed, more_commits_sent);

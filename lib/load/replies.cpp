@@ -76,7 +76,7 @@ void Replies::refused(pg::Failure failure) {
 void Replies::lost(pg::Failure cause, bool only_sync_owed, bool more_commits_sent) {
     if (!failure_ && only_sync_owed && (ended_with_commit_tag_ || (rolled_back_ && !uncommitted_))) return;
     // A pooler reports the loss of its server as 08P01, and then hangs up.
-    if (failure_ && failure_->sqlstate != "08P01" && !more_commits_sent) return;
+    if (failure_ && failure_->sqlstate != "08P01" && !more_commits_sent && !uncommitted_) return;
     doubtful_ = true;
     displaced_ = false;
     failure_ = std::move(cause);

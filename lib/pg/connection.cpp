@@ -76,7 +76,7 @@ void Connection::read() {
     if (broken_) return;
     require(PQconsumeInput(socket_.get()) != 0);
     // A scenario that runs LISTEN would otherwise fill memory.
-    while (!broken_ && idle()) {
+    while (!broken_) {
         if (!std::unique_ptr<PGnotify, Freer<PQfreemem>>(PQnotifies(socket_.get()))) break;
     }
 }

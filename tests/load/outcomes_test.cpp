@@ -1,5 +1,9 @@
 #include "load/fixture.hpp"
 
+#ifdef __GLIBC__
+#include <malloc.h>
+#endif
+
 TEST_CASE_FIXTURE(Table, "each transaction commits or fails alone, at any depth and on any number of loops") {
     for (const int depth : {1, 16}) {
         session.execute("TRUNCATE t");
@@ -141,6 +145,30 @@ TEST_CASE_FIXTURE(Table, "the simple protocol mixes with the pipeline, and a fai
     CHECK(rows() == 36);
 }
 
+TEST_CASE_FIXTURE(Table, "a simple query that is cut off is unknown, whatever ended before it") {
+    for (const char* before : {"BEGIN; COMMIT", "BEGIN; ROLLBACK"}) {
+        const auto report = run(
+            [&](Tx& tx) {
+                tx.send_simple(before);
+                tx.send_simple("INSERT INTO t SELECT 1 FROM pg_terminate_backend(pg_backend_pid()), pg_sleep(5)");
+            },
+            {.dsn = dsn(), .clients = 1, .transactions = 1});
+        CHECK(report.transactions.unknown == 1);
+    }
+}
+
+TEST_CASE_FIXTURE(Table, "a run by count ends when one client cannot get its connection back") {
+    const std::string closing = test::new_database();
+    const auto name = Session(closing).value<std::string>("SELECT quote_ident(current_database())");
+    const auto report = run(
+        [&](Tx& tx) {
+            if (tx.number() == 0) session.execute("ALTER DATABASE " + name + " ALLOW_CONNECTIONS false");
+            tx.send_unprepared(tx.number() == 0 ? "SELECT pg_terminate_backend(pg_backend_pid())" : "SELECT 1");
+        },
+        {.dsn = closing, .clients = 2, .transactions = 3, .outage_limit = 200ms});
+    CHECK(contains(report.cut_short, "took no connection"));
+}
+
 TEST_CASE_FIXTURE(Table, "large parameters and results flow both ways at once") {
     const Statement<std::string_view> mirror{"SELECT $1"};
     const std::string large(1 << 20, 'x');
@@ -148,6 +176,21 @@ TEST_CASE_FIXTURE(Table, "large parameters and results flow both ways at once") 
         run([&](Tx& tx) { tx.send(mirror, large); }, {.dsn = dsn(), .clients = 1, .depth = 32, .transactions = 64});
     CHECK(report.transactions.committed == 64);
 }
+
+#ifdef __GLIBC__
+TEST_CASE_FIXTURE(Table, "notifications do not gather on a busy connection") {
+    const Statement<> listen{"LISTEN news"};
+    const Statement<> notify{"SELECT pg_notify('news', repeat('x', 7000))"};
+    std::vector<std::size_t> heap;
+    run(
+        [&](Tx& tx) {
+            tx.send(tx.number() == 0 ? listen : notify);
+            if (tx.number() % 1000 == 50) heap.push_back(mallinfo2().uordblks);
+        },
+        {.dsn = dsn(), .clients = 1, .depth = 4, .transactions = 1100});
+    CHECK(heap.at(1) < heap.at(0) + 2'000'000);
+}
+#endif
 
 TEST_CASE_FIXTURE(Table, "duplicates go over different connections, and their views count once") {
     session.execute("DROP TABLE t; CREATE TABLE t (n bigint, pid int DEFAULT pg_backend_pid(), UNIQUE (n, pid))");
