@@ -33,6 +33,8 @@ public:
 
     /// For `Options::on_progress`.
     std::function<void(const Progress&)> progress();
+    /// Whether that is a bar on a terminal, which leaves nothing behind, and not lines.
+    [[nodiscard]] bool draws_progress() const { return display_.on_terminal(); }
     /// Shows the progress of work that is no load, such as filling a table. `done` is from 0 to 1.
     void step(const std::string& name, std::optional<double> done = {});
     /// Takes the progress bar away, before a message on standard error.

@@ -2,11 +2,10 @@
 #include "event_options.hpp"
 #include "output.hpp"
 #include "pgbench_flags.hpp"
+#include "process_setup.hpp"
 #include "sweep_options.hpp"
 
 #include <stampede/experiment.hpp>
-
-#include <unistd.h>
 
 #include <iostream>
 
@@ -27,13 +26,13 @@ Help pgbench_help() {
 void print_message(const std::string& line) { std::cerr << line + '\n'; }
 
 /// As pgbench does, asks at the terminal for a password that the server wants and nothing else gives.
-std::string dsn_with_password(PgbenchConnection connection) {
-    if (isatty(STDIN_FILENO) == 0) return pgbench_dsn(connection);
+std::string dsn_with_password(PgbenchConnection connection, const SessionOptions& options) {
+    if (!at_terminal()) return pgbench_dsn(connection);
     try {
-        const Session probe(pgbench_dsn(connection));
+        const Session probe(pgbench_dsn(connection), options);
     } catch (const SqlError& error) {
         if (std::string_view(error.what()).find("no password supplied") == std::string_view::npos) throw;
-        if (const char* typed = getpass("Password: ")) connection.password = typed;
+        connection.password = ask_password(options.stop);
     }
     return pgbench_dsn(connection);
 }
@@ -48,9 +47,10 @@ int pgbench_command(const Invocation& invocation) {
     add_sweep_options(parser, sweep_options);
     Output output(parser);
     flags.complete(parser, parser.parse(invocation.arguments));
+    const SessionOptions connecting{.connect_timeout = flags.options.connect_timeout, .stop = invocation.stop};
 
     if (flags.initialize) {
-        Session session(dsn_with_password(flags.connection), {.stop = invocation.stop});
+        Session session(dsn_with_password(flags.connection, connecting), connecting);
         flags.tables.on_message = print_message;
         create_pgbench_tables(session, flags.tables);
         return 0;
@@ -68,13 +68,14 @@ int pgbench_command(const Invocation& invocation) {
     Options& options = flags.options;
     validate(sweep_options, options);
     events.schedule({.several_runs = runs_again(sweep_options)});
-    options.dsn = dsn_with_password(flags.connection);
+    options.dsn = dsn_with_password(flags.connection, connecting);
     options.stop = invocation.stop;
     if (options.seed) print_message("stampede: setting random seed to " + std::to_string(*options.seed));
     if (flags.progress) {
         options.on_progress =
             pgbench_progress(options, std::chrono::seconds{*flags.progress}, flags.progress_timestamp, print_message);
-    } else {
+    } else if (output.draws_progress() || runs_again(sweep_options)) {
+        // Programs that wrap pgbench take a line that they did not ask for, with "errors" in it, for trouble.
         options.on_progress = output.progress();
     }
 

@@ -14,6 +14,8 @@ public:
     ProgressDisplay& operator=(const ProgressDisplay&) = delete;
     ~ProgressDisplay() { clear(); }
 
+    [[nodiscard]] bool on_terminal() const { return terminal_; }
+
     /// Both from any thread.
     void show(const report::ProgressLine& line);
     void clear();

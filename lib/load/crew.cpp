@@ -98,7 +98,9 @@ void Crew::wake() {
 void Crew::abort_client(int id, const std::string& reason) {
     board_.spoil(reason);
     for (Client& client : clients_) {
-        if (client.id == id) retire(client);
+        if (client.id != id) continue;
+        client.aborted = true;
+        retire(client);
     }
 }
 

@@ -46,6 +46,7 @@ private:
         int shed_in_a_row = 0;
         bool retired = false;
         bool listed = false;
+        bool aborted = false;
         std::any state;
         std::vector<std::unique_ptr<Pipeline>> pipelines;
         /// Scheduled while the client rests.

@@ -30,7 +30,12 @@ void Crew::misbehaved(const std::string& what) {
 }
 
 void Crew::ended(Pipeline& pipeline, Flight& flight, Instant now) {
-    const Replies& replies = flight.attempt.replies;
+    Replies& replies = flight.attempt.replies;
+    // The rollback with which an aborted client leaves its transaction is not one of choice.
+    if (replies.rolled_back() && clients_[pipeline.client].aborted &&
+        flight.record().steps.back().kind == Flight::Step::Kind::rollback) {
+        replies.refused({{}, "its client was aborted", {}, false});
+    }
     if (replies.outcome() == Outcome::unknown) flight.doubt();
     const Sequel sequel = closing_ || halted_ ? Sequel::settle : sequel_of(flight, rules_, now);
     if (const auto& failure = replies.failure(); failure && sequel != Sequel::repeat && sequel != Sequel::replan) {

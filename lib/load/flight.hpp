@@ -31,6 +31,9 @@ public:
         bool unrequested = false;
         /// The engine has sent a BEGIN of its own.
         bool wrapped = false;
+
+        /// Statements behind a Sync go on after a failure, and must not hide which one failed.
+        void count_statement() { statements_done += replies.failure() ? 0 : 1; }
     };
 
     /// All tries.

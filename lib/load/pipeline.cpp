@@ -59,6 +59,7 @@ void Pipeline::take(pg::Reply& reply) {
     } else if (reply.kind == pg::Reply::Kind::boundary) {
         // After a simple query libpq knows better than the tags, which cannot be told apart by statement.
         if (reply.ticket >= 0 && block_ != Block::aborted) block_ = connection_->in_block() ? Block::open : Block::none;
+        if (reply.ticket >= 0) attempt.count_statement();
         attempt.replies.reached_boundary(block_);
         --attempt.boundaries_owed;
     }
@@ -74,7 +75,8 @@ void Pipeline::take_success(Flight& flight, pg::Reply& reply) {
     const Flight::Step* step = reply.ticket >= 0 ? &flight.record().steps[reply.ticket] : nullptr;
     flight.attempt.replies.succeeded(PQcmdStatus(reply.result.get()), step != nullptr ? flight.sql(*step) : "", block_);
     if (step == nullptr) return;
-    ++flight.attempt.statements_done;
+    // A simple query may have several results, so it is counted at its end.
+    if (step->kind != Flight::Step::Kind::simple) flight.attempt.count_statement();
     if (step->keep) flight.keep_result(std::move(reply.result));
 }
 

@@ -1,6 +1,11 @@
 #include "lab.hpp"
 
+#include <fcntl.h>
+#include <termios.h>
+#include <unistd.h>
+
 #include <algorithm>
+#include <csignal>
 #include <filesystem>
 
 namespace stampede::test {
@@ -156,6 +161,48 @@ TEST_CASE("a timed run prints progress, logs intervals, and skips what is late")
     const auto intervals = log_lines(lab, "log");
     REQUIRE(intervals.size() >= 2);
     CHECK(fields_of(intervals[0]).size() == 15);
+}
+
+TEST_CASE("without -P, nothing reaches a standard error that is no terminal") {
+    const Lab lab;
+    const Exit exit = lab.ours(lab.script("\\sleep 1200 ms") + Arguments{"-t1"});
+    CHECK(exit.status == 0);
+    CHECK(exit.err == "");
+}
+
+TEST_CASE("a password is asked for unseen, also beside a piped script, and Ctrl-C ends the question") {
+    const process::Descriptor terminal(posix_openpt(O_RDWR | O_NOCTTY | O_NONBLOCK));
+    REQUIRE((grantpt(terminal.get()) == 0 && unlockpt(terminal.get()) == 0));
+    const std::string device = ptsname(terminal.get()); // NOLINT(concurrency-mt-unsafe): no other thread asks
+    const process::Descriptor screen(open(device.c_str(), O_RDWR | O_NOCTTY));
+    auto command = process::client_command("pgbench", Lab::dsn(), {"-n", "-f", "-"});
+    command.argv.insert(command.argv.begin(), {"/bin/sh", "-c", R"(exec "$@" 2<>"$0" <<END
+SELECT 1;
+END)",
+                                               device, cli_command({}).argv.front()});
+    const std::string password = *std::exchange(command.environment.at("PGPASSWORD"), std::nullopt);
+    std::string shown;
+    const auto shows = [&](const std::string& text) {
+        shown.clear();
+        return eventually([&] {
+            for (char letter = 0; read(terminal.get(), &letter, 1) == 1;) shown += letter;
+            return shown.find(text) != std::string::npos;
+        });
+    };
+
+    process::Child answered(command);
+    REQUIRE(shows("Password: "));
+    REQUIRE(dprintf(terminal.get(), "%s\n", password.c_str()) > 0);
+    CHECK(contains(answered.wait().out, "actually processed: 10/10"));
+    REQUIRE(shows("\n"));
+    CHECK_FALSE(contains(shown, password));
+
+    process::Child interrupted(command);
+    REQUIRE(shows("Password: "));
+    interrupted.signal(SIGINT);
+    CHECK(interrupted.wait({}, std::chrono::seconds{60}).status == 130);
+    termios after{};
+    CHECK((tcgetattr(screen.get(), &after) == 0 && (after.c_lflag & ECHO) != 0));
 }
 
 TEST_CASE("Stampede's own options work on a script") {

@@ -87,6 +87,23 @@ TEST_CASE("a script's own ROLLBACK is processed, and no commit") {
     CHECK(exit_status(ran.report) == 0);
 }
 
+TEST_CASE("a transaction that aborts its client is no rollback by choice, and is not timed") {
+    const Lab lab;
+    const Report report = run_deep("\\set n :n + 1\nBEGIN;\n\\set x 1 / (3 - :n)\nROLLBACK;", 10).report;
+    CHECK(contains(report.cut_short, "s.sql:3: division by zero"));
+    CHECK(report.transactions.failed == 3);
+    CHECK(report.transactions.rolled_back == 2);
+    CHECK(report.latency_ms.samples == 2);
+}
+
+TEST_CASE("in a pipeline, an error names the line of its own statement") {
+    const Lab lab;
+    const std::string rest = "\nSELECT 1 / 0;\nSELECT 3;\nSELECT 4;";
+    CHECK(contains(run_deep("SELECT 1;" + rest, 1).report.cut_short, "s.sql:2: division"));
+    CHECK(contains(run_deep("SELECT 1 \\; SELECT 2;" + rest, 1, 1, Protocol::simple).report.cut_short,
+                   "s.sql:2: division"));
+}
+
 TEST_CASE("one client's shell command does not hold up another's") {
     const Lab lab;
     // Client 0 can end only after client 1 has run.
