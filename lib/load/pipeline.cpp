@@ -54,6 +54,10 @@ void Pipeline::take(pg::Reply& reply) {
         if (failure.sqlstate == "0A000" && reply.ticket >= 0) {
             if (const auto* statement = flight.record().steps[reply.ticket].statement) connection_->forget(*statement);
         }
+        // A statement whose own commit fails has not succeeded after all.
+        if (reply.ticket == own_sync && !attempt.replies.failure() && attempt.statements_done > 0) {
+            --attempt.statements_done;
+        }
         attempt.replies.failed(std::move(failure), block_);
         if (manner_.citus) attempt.replies.failed_on_citus();
     } else if (reply.kind == pg::Reply::Kind::boundary) {

@@ -36,7 +36,7 @@ Task Interpreter::run(Tx& tx, Cursor& cursor) {
 void Interpreter::run_until_wait(Tx& tx, Cursor& cursor) {
     running_ = &cursor;
     while (!finished(cursor)) {
-        if (manner_.timed) cursor.began = Clock::now();
+        if (cursor.tallied) cursor.began = Clock::now();
         if (!perform(tx, commands(cursor)[cursor.at], cursor)) return;
     }
     cursor.flight.pipeline.admit_end();
@@ -121,7 +121,7 @@ void Interpreter::read_last_result(const Tx& tx, Cursor& cursor) {
 }
 
 void Interpreter::move_on(Cursor& cursor, std::size_t next) {
-    if (manner_.timed) {
+    if (cursor.tallied) {
         CommandTally& own = tally_[cursor.script].commands[cursor.at];
         own.time += Clock::now() - cursor.began;
         ++own.runs;

@@ -19,6 +19,8 @@ struct Cursor {
     std::optional<std::size_t> unread;
     /// The script's own error, with its place; empty if there was none.
     std::string fault;
+    /// Its commands go into the tally: the manner is `timed`, and the warm-up is over.
+    bool tallied = false;
 
     /// While the command in hand waits: since when, and for how long after the replies.
     Instant began;
@@ -47,7 +49,7 @@ public:
         std::function<void(const Tx&, const Cursor&)> on_fault;
     };
 
-    /// Adds each command's time to `tally`, if the manner is `timed`.
+    /// Adds each command's time to `tally`, where the cursor is `tallied`.
     Interpreter(const Program& program, const Manner& manner, Tally& tally, Listener listener);
     Interpreter(const Interpreter&) = delete;
     Interpreter& operator=(const Interpreter&) = delete;

@@ -166,8 +166,7 @@ private:
 
     [[nodiscard]] bool worth_adding(std::string_view label) const {
         if (label == "verdict") return report_.verdict != Verdict::unchecked;
-        if (label == "limit") return report_.generator.limited || !report_.activity.empty();
-        constexpr std::array labels{"interrupted", "require", "warning", "event", "outage", "note"};
+        constexpr std::array labels{"interrupted", "require", "warning", "event", "outage", "limit", "note"};
         return std::ranges::count(labels, label) > 0;
     }
 

@@ -56,6 +56,7 @@ void ScriptWorker::begin(const Tx& tx, Passage& passage) {
     client.latest = tx.sequence();
     passage.cursor.script = script;
     passage.cursor.memory = &memory;
+    passage.cursor.tallied = manner_.timed && tx.due() >= context_.measured_from();
     passage.start.prng = memory.prng;
     if (manner_.pipelined && (program_.scripts[script].may_wait || manner_.awaits_commits)) {
         passage.start.variables = memory.variables;
@@ -72,7 +73,7 @@ void ScriptWorker::begin_again(const Tx& tx, Passage& passage) {
     }
     // pgbench takes back the draws, and leaves the variables as the failed try left them.
     cursor.memory->prng = passage.start.prng;
-    if (!manner_.timed) return;
+    if (!cursor.tallied) return;
     std::vector<CommandTally>& commands = shift_.tally[cursor.script].commands;
     ++commands[std::min(cursor.at, commands.size() - 1)].retries;
 }
@@ -84,7 +85,7 @@ void ScriptWorker::settled(const Tx& tx, const Ending& ending) {
     if (result == Result::aborted && cursor.fault.empty()) {
         abort_client(tx.client(), describe(cursor, failed_command(cursor, ending), ending));
     }
-    if (manner_.timed) {
+    if (cursor.tallied) {
         CommandTally& command = shift_.tally[cursor.script].commands[failed_command(cursor, ending)];
         if (result == Result::serialization || result == Result::deadlock) ++command.failures;
         if (manner_.pipelined) command.retries += ending.tries - 1;

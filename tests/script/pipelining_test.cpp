@@ -97,7 +97,8 @@ TEST_CASE("a transaction that aborts its client is no rollback by choice, and is
 }
 
 TEST_CASE("in a pipeline, an error names the line of its own statement") {
-    const Lab lab;
+    const Lab lab("CREATE TABLE once (i int UNIQUE DEFERRABLE INITIALLY DEFERRED)");
+    CHECK(contains(run_deep("INSERT INTO once VALUES (1), (1);\nSELECT 2;", 1).report.cut_short, "s.sql:1: duplicate"));
     const std::string rest = "\nSELECT 1 / 0;\nSELECT 3;\nSELECT 4;";
     CHECK(contains(run_deep("SELECT 1;" + rest, 1).report.cut_short, "s.sql:2: division"));
     CHECK(contains(run_deep("SELECT 1 \\; SELECT 2;" + rest, 1, 1, Protocol::simple).report.cut_short,
@@ -124,6 +125,9 @@ TEST_CASE("the warm-up is left out of the summary, and a lost connection aborts 
         run_script("SELECT 1;", {}, [](Options& options) { options.duration = options.warm_up = 200ms; });
     CHECK(warmed.report.warm_up.committed > 0);
     CHECK(contains(warmed.summary, "processed: " + std::to_string(warmed.report.transactions.committed) + "\n"));
+    const Ran failing = run_script("DO $$ BEGIN RAISE deadlock_detected; END $$;", {.per_command = true},
+                                   [](Options& options) { options.duration = options.warm_up = 200ms; });
+    CHECK(contains(failing.summary, " " + std::to_string(failing.report.transactions.failed) + " DO $$"));
 
     const Ran cut = run_script("\\set n :n + 1\nSELECT pg_terminate_backend(pg_backend_pid()) WHERE :n = 2;",
                                {.variables = {{"n", "0"}}}, [](Options& options) { options.transactions = 4; });
