@@ -36,7 +36,8 @@ BEGIN
     END IF;
 END $$;
 SELECT create_distributed_function((quote_ident(:'schema') || '.count_flush')::regproc, 'home_video',
-                                   colocate_with => quote_ident(:'schema') || '.video_counters');
+                                   colocate_with => quote_ident(:'schema') || '.video_counters',
+                                   force_delegation => true);
 
 -- name: write
 -- (producer, flush, videos, views, home)

@@ -13,7 +13,7 @@ SELECT create_distributed_table(quote_ident(:'schema') || '.video_counters', 'vi
                                 shard_count => :shards, colocate_with => 'none');
 
 -- Sent from the coordinator, an INSERT of many rows commits in two phases. Citus hands this function to the node of
--- `video`, which is any one of `videos`, and there it commits in one.
+-- `video`, which is any one of `videos`, and there it commits in one. With force_delegation, even after a BEGIN.
 CREATE OR REPLACE FUNCTION :"schema".count_batch(videos bigint[], counts bigint[], video bigint)
 RETURNS void LANGUAGE plpgsql SET search_path = :"schema", pg_temp AS $$
 BEGIN
@@ -22,7 +22,8 @@ BEGIN
     ON CONFLICT (video_id) DO UPDATE SET views = counter.views + excluded.views;
 END $$;
 SELECT create_distributed_function((quote_ident(:'schema') || '.count_batch')::regproc, 'video',
-                                   colocate_with => quote_ident(:'schema') || '.video_counters');
+                                   colocate_with => quote_ident(:'schema') || '.video_counters',
+                                   force_delegation => true);
 
 -- name: write_batch
 -- (videos, views), with the videos of one Citus shard.

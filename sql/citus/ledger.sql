@@ -1,5 +1,5 @@
 -- ledger.sql on Citus. An event is stored on the node of its counter, and each write is a function that Citus hands to
--- that node whole: one round trip, and no two-phase commit.
+-- that node whole: one round trip, and no two-phase commit. With force_delegation, even after a BEGIN.
 --
 --   psql -v schema=counters -v shards=32 -f ledger.sql
 \ir ../strategies/ledger.sql
@@ -24,7 +24,8 @@ BEGIN
     ON CONFLICT (video_id, shard_id) DO UPDATE SET views = known.views + excluded.views;
 END $$;
 SELECT create_distributed_function((quote_ident(:'schema') || '.count_view')::regproc, 'video',
-                                   colocate_with => quote_ident(:'schema') || '.counter_shards');
+                                   colocate_with => quote_ident(:'schema') || '.counter_shards',
+                                   force_delegation => true);
 
 -- `video` is any one of `videos`, and picks the node.
 CREATE OR REPLACE FUNCTION :"schema".count_batch(sender integer, first_event bigint, videos bigint[], shard smallint,
@@ -39,7 +40,8 @@ BEGIN
     ON CONFLICT (video_id, shard_id) DO UPDATE SET views = known.views + excluded.views;
 END $$;
 SELECT create_distributed_function((quote_ident(:'schema') || '.count_batch')::regproc, 'video',
-                                   colocate_with => quote_ident(:'schema') || '.counter_shards');
+                                   colocate_with => quote_ident(:'schema') || '.counter_shards',
+                                   force_delegation => true);
 
 -- name: write
 -- (producer, sequence, video, shard)

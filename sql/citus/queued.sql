@@ -15,14 +15,15 @@ SELECT create_distributed_table(quote_ident(:'schema') || '.view_queue', 'video_
                                 colocate_with => quote_ident(:'schema') || '.video_counters');
 
 -- Sent from the coordinator, an INSERT of many rows commits in two phases. Citus hands this function to the node of
--- `video`, which is any one of `videos`, and there it commits in one.
+-- `video`, which is any one of `videos`, and there it commits in one. With force_delegation, even after a BEGIN.
 CREATE OR REPLACE FUNCTION :"schema".count_batch(videos bigint[], counts bigint[], video bigint)
 RETURNS void LANGUAGE plpgsql SET search_path = :"schema", pg_temp AS $$
 BEGIN
     INSERT INTO view_queue (video_id, views) SELECT * FROM unnest(videos, counts);
 END $$;
 SELECT create_distributed_function((quote_ident(:'schema') || '.count_batch')::regproc, 'video',
-                                   colocate_with => quote_ident(:'schema') || '.video_counters');
+                                   colocate_with => quote_ident(:'schema') || '.video_counters',
+                                   force_delegation => true);
 
 -- name: write_batch
 -- (videos, views), with the videos of one Citus shard.

@@ -62,6 +62,9 @@ TEST_CASE("every strategy is distributed, colocated and checked") {
 
 TEST_CASE("a batch commits in one phase, and an exactly-once one counts once among its duplicates") {
     NEEDS_CITUS();
+    Duration hold{};
+    SUBCASE("on its own") {}
+    SUBCASE("inside a transaction block") { hold = 1ms; }
     for (const std::string name : {"hot-row", "sharded", "ledger", "buffered"}) {
         CAPTURE(name);
         const int copies = name == "ledger" || name == "buffered" ? 3 : 1;
@@ -76,10 +79,24 @@ TEST_CASE("a batch commits in one phase, and an exactly-once one counts once amo
                                }};
         const auto counter = make_strategy(name, {.keys = 20, .batch = 50, .events = 2000, .citus = true});
         const Report report =
-            run(*counter, {.dsn = cluster().dsn(), .clients = 3, .duplicates = copies, .at = {watch}});
+            run(*counter, {.dsn = cluster().dsn(), .clients = 3, .hold = hold, .duplicates = copies, .at = {watch}});
         CHECK_MESSAGE(report.verdict == Verdict::pass, report.verdict_detail);
         CHECK(report.views.value().recorded == 2000);
     }
+}
+
+TEST_CASE("a role that is no superuser can load Citus and check it") {
+    NEEDS_CITUS();
+    Session(cluster().dsn())
+        .execute("CREATE ROLE plain LOGIN PASSWORD 'secret'; GRANT CREATE ON DATABASE postgres TO plain");
+    for (const LocalServer& node : cluster().nodes()) {
+        Session(node.dsn()).execute("INSERT INTO pg_dist_authinfo VALUES (0, 'plain', 'password=secret')");
+    }
+    const Report report = run(*make_strategy("ledger", {.keys = 20, .batch = 3, .events = 60, .citus = true}),
+                              {.dsn = cluster().dsn() + " user=plain password=secret", .clients = 2});
+    CHECK_MESSAGE(report.verdict == Verdict::pass, report.verdict_detail);
+    CHECK(report.views.value().recorded == 60);
+    CHECK(!schema_is_on_any_node(report.schema));
 }
 
 TEST_CASE("the checker passes with a worker crashed during the load") {
