@@ -137,11 +137,18 @@ void Conductor::judge(Instant servers_expected_by) {
     // After Ctrl-C the report so far still deserves its verdict, but not an endless wait for it.
     if (options_.stop.triggered()) run_->limit({}, 10s);
     run_->revive(servers_expected_by);
+    // First, or the server's statistics would wait for the backends of lost connections.
+    std::exception_ptr unquiet;
+    try {
+        if (left_doubt(report_)) run_->quiesce();
+    } catch (...) {
+        unquiet = std::current_exception();
+    }
     server_watch_->finish();
 
     Check found;
     try {
-        if (left_doubt(report_)) run_->quiesce();
+        if (unquiet) std::rethrow_exception(unquiet);
         run_->recover_citus(servers_expected_by);
         scenario_.finish(*run_);
         found = check();
