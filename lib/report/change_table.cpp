@@ -31,16 +31,19 @@ std::string outcome_text(const Comparison& comparison) {
         return "nothing could be judged; run for longer, or with --repeat";
     }
     if (count(Trend::better) > 0) return counted(count(Trend::better), "figure") + " got better, and none got worse";
+    return fmt::format("no change beyond the noise and the tolerance of {}{}", percent(comparison.tolerance),
+                       noise_caution(comparison));
+}
+
+} // namespace
+
+std::string noise_caution(const Comparison& comparison) {
     double hidden = 0;
     for (const Change& change : comparison.changes) {
         if (change.figure.ends_with("/s")) hidden = std::max(hidden, -change.low.value_or(0));
     }
-    const std::string caution =
-        hidden > 2 * comparison.tolerance ? ", but the noise could hide a fall in rate of " + percent(hidden) : "";
-    return fmt::format("no change beyond the noise and the tolerance of {}{}", percent(comparison.tolerance), caution);
+    return hidden > 2 * comparison.tolerance ? ", but the noise could hide a fall in rate of " + percent(hidden) : "";
 }
-
-} // namespace
 
 Table change_table(const Comparison& comparison) {
     Table table{.title = fmt::format("{} (after) against {} (before)", comparison.after, comparison.before)};

@@ -26,7 +26,7 @@ std::string relative_text(const Series& series, const Series& base) {
     return base_rate > 0 ? figure(estimate_from_repeats(series.values(work_rate)).mean / base_rate) + "x" : "";
 }
 
-std::vector<Cell> overview_row(const Series& series, const Series& base, const std::set<std::string>& swept) {
+std::vector<Cell> overview_row(const Series& series, const Series* base, const std::set<std::string>& swept) {
     const Report& run = series.first();
     const bool once = series.repeats.size() == 1;
     const auto depths = series.values([](const Report& repeat) { return repeat.depth_achieved; });
@@ -47,7 +47,7 @@ std::vector<Cell> overview_row(const Series& series, const Series& base, const s
          {"tx/s", mean_text(series.values(transaction_rate), figure)},
          {"recorded", once && run.views && run.views->recorded ? whole(*run.views->recorded) : ""},
          {"views/s", mean_text(series.values(view_rate), figure)},
-         {"vs first", disturbed ? "" : relative_text(series, base)},
+         {"vs first", disturbed || base == nullptr ? "" : relative_text(series, *base)},
          {"p50", mean_text(series.values(median_latency), milliseconds)},
          {"p99", mean_text(series.values(tail_latency), milliseconds)},
          {"longest stall", disturbed ? milliseconds(std::ranges::max(stalls)) : ""},
@@ -144,7 +144,8 @@ std::vector<Table> overview_tables(const Results& results) {
     Table runs;
     Table details;
     for (const Series& series : all) {
-        runs.rows.push_back(overview_row(series, all.front(), swept));
+        // A comparison has its own yardsticks.
+        runs.rows.push_back(overview_row(series, results.comparisons.empty() ? all.data() : nullptr, swept));
         for (auto& row : breakdown(series.first(), label_of(series.first())).rows)
             details.rows.push_back(std::move(row));
     }

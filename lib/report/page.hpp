@@ -46,6 +46,8 @@ std::vector<Table> count_tables(const Results& results);
 /// The changes between two results, and what is said under them.
 Table change_table(const Comparison& comparison);
 std::vector<Fact> comparison_facts(const Comparison& comparison);
+/// A clause to follow "no change", if the intervals are too wide for that to say much. Else empty.
+std::string noise_caution(const Comparison& comparison);
 
 /// `3 x 40P01, 32 x 08006`.
 std::string errors_text(const std::map<std::string, std::int64_t>& errors);

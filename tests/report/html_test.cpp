@@ -1,6 +1,7 @@
 #include "samples.hpp"
 #include "support/support.hpp"
 
+#include <stampede/compare.hpp>
 #include <stampede/formats.hpp>
 
 #include <unistd.h>
@@ -38,6 +39,27 @@ TEST_CASE("the page has each kind of chart, after the verdict") {
     }
     for (const char* outside : {"http:", "https:", "url(", "@import", "src=", "href="})
         CHECK(page.find(outside) == std::string::npos);
+}
+
+TEST_CASE("events that begin together are each named") {
+    Results results{{steady_run("first", 1000, 5), steady_run("second", 1000, 5)}};
+    for (Report& run : results.runs) run.events = {{.name = "event of " + run.name, .start_s = 1, .fired = true}};
+    const std::string page = to_html(results);
+    const std::string overview = page.substr(0, page.find("Each run"));
+    CHECK(contains(overview, "event of first</text>"));
+    CHECK(contains(overview, "event of second</text>"));
+}
+
+TEST_CASE("a comparison's page names its files, and its banner says what the noise could hide") {
+    const auto page_of = [](const std::vector<double>& rates) {
+        const Results results{{steady_run("run", rates)}};
+        return to_html(compare({{"main.json", results}, {"branch.json", results}}));
+    };
+    const std::string steady = page_of({1000, 1001, 999, 1000, 1002, 998});
+    CHECK(contains(steady, "<h1>branch.json against main.json</h1>"));
+    CHECK(contains(steady, "than noise explains.</span>"));
+    CHECK(!contains(steady, "vs first"));
+    CHECK(contains(page_of({1000, 100, 1900}), "than noise explains, but the noise could hide a fall"));
 }
 
 TEST_CASE("the page stays under 2 MB, and a long run keeps its stall") {

@@ -97,7 +97,7 @@ private:
 
     [[nodiscard]] std::string marks() const {
         std::string svg;
-        double free_from = 0;
+        std::array<double, 3> rows_free_from{};
         for (const Mark& mark : chart_->marks) {
             const double left = x_(mark.from);
             const std::string label = short_label(mark.label);
@@ -106,9 +106,12 @@ private:
                 plot_top - 4, std::max(x_(mark.to) - left, 1.5), plot_bottom - plot_top + 4, escaped(label));
             const double width = static_cast<double>(characters(label)) * letter_width;
             const double start = std::min(left, 548 - width);
-            if (start < free_from) continue;
-            svg += svg_text(start, plot_top - 9, "start strong", label);
-            free_from = start + width + 6;
+            const std::size_t rows = mark.minor ? 1 : rows_free_from.size();
+            std::size_t row = 0;
+            while (row < rows && start < rows_free_from.at(row)) ++row;
+            if (row == rows) continue;
+            svg += svg_text(start, plot_top - 9 + (18 * static_cast<double>(row)), "start strong", label);
+            rows_free_from.at(row) = start + width + 6;
         }
         return svg;
     }

@@ -25,6 +25,8 @@ struct Mark {
     double from = 0;
     double to = 0;
     std::string label{};
+    /// Its label is left out where it would meet another. Other labels move down.
+    bool minor = false;
 };
 
 enum class ChartStyle : std::uint8_t { lines, lines_and_points, points };

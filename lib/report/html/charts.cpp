@@ -42,7 +42,7 @@ std::vector<Mark> marks_of(const Runs& runs) {
             if (event.fired) add({event.start_s, event.start_s + event.length_s, event.name});
         }
         for (const Outage& outage : run->outages)
-            add({outage.start_s, outage.start_s + (outage.length_ms / 1000), "outage"});
+            add({outage.start_s, outage.start_s + (outage.length_ms / 1000), "outage", true});
     }
     // An outage starts just after the event that caused it, whose name says more.
     std::ranges::sort(marks, {}, &Mark::from);

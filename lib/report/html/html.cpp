@@ -16,6 +16,8 @@ namespace {
 
 std::string title_of(const Results& results) {
     std::vector<std::string> names;
+    for (const Comparison& comparison : results.comparisons) names.push_back(comparison.after);
+    if (!names.empty()) return joined(names) + " against " + results.comparisons.front().before;
     for (const Report& run : results.runs) {
         const std::string name = run.count ? "ways to count rows" : run.name;
         if (std::ranges::find(names, name) == names.end()) names.push_back(name);
@@ -57,8 +59,14 @@ Banner comparison_banner(const Results& results) {
     switch (regression_status(results)) {
     case 4: return {"bad", "regression", "A figure got worse by more than noise explains, or a run broke."};
     case 2: return {"doubt", "too short to tell", "Run for longer, or with --repeat."};
-    default: return {"good", "no regression", "No figure got worse by more than noise explains."};
+    default: break;
     }
+    std::string caution;
+    for (const Comparison& comparison : results.comparisons) {
+        if (caution.empty()) caution = noise_caution(comparison);
+    }
+    return {caution.empty() ? "good" : "doubt", "no regression",
+            "No figure got worse by more than noise explains" + caution + "."};
 }
 
 void add_header(Document& document, const Results& results) {
