@@ -125,7 +125,7 @@ void PgbenchFlags::add_load(Parser& parser) {
     add_load_options(parser, options,
                      {"clients", "threads", "depth", "duration", "warm-up", "max-tries", "seed", "arrivals", "stage",
                       "check", "require", "session-pooler", "connect-timeout", "statement-timeout", "outage-limit",
-                      "drain"});
+                      "drain", "old-snapshot", "no-sampling"});
 }
 
 void PgbenchFlags::add_reporting(Parser& parser) {
@@ -134,7 +134,6 @@ void PgbenchFlags::add_reporting(Parser& parser) {
     parser.flag("progress-timestamp", progress_timestamp, "start each with the Unix time");
     parser.flag("report-per-command,r", scenario.per_command, "time each command");
     parser.flag("failures-detailed", scenario.failures_detailed, "tell serialization failures from deadlocks");
-    parser.flag("sample-server", options.sample_server, "find what the server waits on, with one more connection");
     parser.option("log,l", "", "write each transaction's time to a file", [](const auto&, const auto&) {});
     parser.text("log-prefix", "PREFIX", log_.prefix, "the start of that file's name");
     parser.number("sampling-rate", log_.sampling_rate, 1e-9, 1, "the share of transactions to log");

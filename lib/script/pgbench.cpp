@@ -114,8 +114,7 @@ Options Pgbench::defaults() {
             .max_tries = 1,
             .connect_timeout = std::chrono::seconds{30},
             .statement_timeout = {},
-            .drain = std::chrono::hours{24},
-            .sample_server = false};
+            .drain = std::chrono::hours{24}};
 }
 
 std::string Pgbench::name() const {

@@ -166,7 +166,8 @@ private:
 
     [[nodiscard]] bool worth_adding(std::string_view label) const {
         if (label == "verdict") return report_.verdict != Verdict::unchecked;
-        constexpr std::array labels{"interrupted", "require", "warning", "event", "outage", "limit", "note"};
+        constexpr std::array labels{"interrupted", "require", "warning", "event",    "outage",
+                                    "limit",       "waits",   "WAL",     "database", "note"};
         return std::ranges::count(labels, label) > 0;
     }
 

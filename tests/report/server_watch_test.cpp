@@ -90,3 +90,15 @@ TEST_CASE("after a crash the counters are dropped, and the waits stay") {
     CHECK(contains(text_of({{report}}), "started again from zero"));
     CHECK(contains(text_of({{report}}), "the old snapshot was lost"));
 }
+
+TEST_CASE("stampede pgbench says what the server waited on, unless told not to ask") {
+    const TempFolder folder;
+    const std::string script =
+        folder.write("hold.sql", "BEGIN;\nUPDATE counter SET views = views + 1;\n\\sleep 10 ms\nEND;\n");
+    Arguments arguments{"pgbench", "-n", "-f", script, "-c8", "-T1", database_with_a_counter()};
+    CHECK(contains(cli(arguments).out, "% of backend time waited on row locks"));
+    arguments.emplace_back("--no-sampling");
+    const Exit unsampled = cli(arguments);
+    CHECK(unsampled.status == 0);
+    CHECK(!contains(unsampled.out, "backend time"));
+}
