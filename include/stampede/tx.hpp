@@ -97,10 +97,8 @@ public:
     /// Says that this transaction counts `views` views of `key`. They are acknowledged at its first commit.
     void count(std::int64_t key, std::int64_t views = 1) { record_.views.push_back({key, views}); }
     /// Says that running it twice has the effect of once, so that it is sent again while its outcome is unknown.
+    /// A resend should still write a row: a commit that changes nothing does not wait for a synchronous standby.
     void idempotent() { record_.idempotent = true; }
-    /// Sends the last statement only with such a resend. A resend that changes nothing is acknowledged without
-    /// waiting for a synchronous standby; a write here makes it wait.
-    void only_on_resend();
 
     /// Sends it to the server that owns `key` on the ring. Call it before the first `co_await`.
     /// Without a route, transactions go round the servers.
@@ -169,7 +167,6 @@ protected:
         Kind kind = Kind::pause;
         bool binary = false;
         bool keep = false;
-        bool only_on_resend = false;
         const pg::Cataloged* statement = nullptr;
         /// Where an unprepared or simple statement's text starts in the parameters' buffer.
         std::size_t text = 0;

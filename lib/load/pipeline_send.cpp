@@ -63,7 +63,6 @@ bool Pipeline::send_steps(Flight& flight) {
     const auto& steps = flight.record().steps;
     for (std::size_t& cursor = flight.attempt.cursor; cursor < steps.size(); ++cursor) {
         const Flight::Step& step = steps[cursor];
-        if (step.only_on_resend && !flight.original().family.in_doubt) continue;
         if (connection_->in_simple_query()) return false;
         if (step.kind == StepKind::rollback) {
             send_rollback(flight);
@@ -107,11 +106,8 @@ bool Pipeline::needs_block(const Flight& flight) const {
     if (manner_.hold > Duration::zero() || record.isolation != Isolation::server_default) return true;
     if (!manner_.citus) return false;
     // One statement alone is atomic everywhere.
-    for (std::size_t i = flight.attempt.cursor + 1; i < record.steps.size(); ++i) {
-        const Flight::Step& next = record.steps[i];
-        if (!next.only_on_resend || flight.original().family.in_doubt) return next.kind != StepKind::commit;
-    }
-    return flight.more_to_run();
+    const std::size_t next = flight.attempt.cursor + 1;
+    return next < record.steps.size() ? record.steps[next].kind != StepKind::commit : flight.more_to_run();
 }
 
 bool Pipeline::send_commit(Flight& flight) {

@@ -47,8 +47,6 @@ void Tx::commit() { record_.steps.push_back({.kind = Step::Kind::commit}); }
 
 void Tx::rollback() { record_.steps.push_back({.kind = Step::Kind::rollback}); }
 
-void Tx::only_on_resend() { last_statement().only_on_resend = true; }
-
 void Tx::keep() { last_statement().keep = true; }
 
 void Tx::route(std::string_view key) { record_.server = environment_->ring.owner(key); }
@@ -111,7 +109,7 @@ void Tx::add_text_parameters(std::span<const std::optional<std::string_view>> pa
 
 Tx::Step& Tx::last_statement() {
     if (record_.steps.empty() || record_.steps.back().kind > Step::Kind::simple) {
-        throw Error("keep() and only_on_resend() must directly follow a statement");
+        throw Error("keep() must directly follow a statement");
     }
     return record_.steps.back();
 }
