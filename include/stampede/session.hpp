@@ -16,6 +16,9 @@ struct SessionOptions {
     Duration connect_timeout = std::chrono::seconds{5};
     /// The longest wait for a reply, after which the connection is closed. Zero waits for ever.
     Duration timeout{};
+    /// A statement may take any time, but after each silence this long the server must answer a new connection, or
+    /// this one is closed. Zero never asks.
+    Duration patience = std::chrono::seconds{60};
     /// Cancels the running statement, which then throws `Interrupted`.
     Stop stop{};
     /// Of several hosts, accept only the primary.

@@ -14,8 +14,8 @@ namespace stampede {
 class Session::Impl {
 public:
     Impl(const std::string& dsn, const SessionOptions& options)
-        : socket_(pg::Target(dsn, options).dial()), version(PQserverVersion(socket_.get())),
-          backend(PQbackendPID(socket_.get())),
+        : target_(dsn, options), patience_(options.patience), socket_(target_.dial()),
+          version(PQserverVersion(socket_.get())), backend(PQbackendPID(socket_.get())),
           description(fmt::format("{}@{}:{}/{}", PQuser(get()), PQhost(get()), PQport(get()), PQdb(get()))),
           stop(options.stop), timeout(options.timeout) {}
 
@@ -63,6 +63,7 @@ private:
 
     pg::Result next_result() {
         const Instant asked = PQisBusy(get()) != 0 ? Clock::now() : Instant{};
+        Instant heard = asked;
         while (PQisBusy(get()) != 0) {
             const Instant now = Clock::now();
             if (timeout != Duration::zero() && now - asked > timeout) {
@@ -71,7 +72,14 @@ private:
             if (stop.triggered()) cancel(now);
             const auto events = static_cast<short>(PQflush(get()) == 1 ? POLLIN | POLLOUT : POLLIN);
             pollfd socket{PQsocket(get()), events, 0};
-            if (!pg::decrypted_input_waits(get())) poll(&socket, 1, 20);
+            if (pg::decrypted_input_waits(get()) || poll(&socket, 1, 20) > 0) {
+                heard = now;
+            } else if (patience_ != Duration::zero() && now - heard > patience_ && !cancelled_) {
+                if (!target_.host_answers(get()) && poll(&socket, 1, 0) == 0) {
+                    lose(description + " has gone silent, and answers no new connection");
+                }
+                heard = Clock::now();
+            }
             if (PQconsumeInput(get()) == 0) lose(pg::last_error(get()));
         }
         return pg::Result(PQgetResult(get()));
@@ -100,6 +108,8 @@ private:
 
     [[noreturn]] void lose(const std::string& cause) { refuse({std::string(pg::connection_lost), cause, {}, true}); }
 
+    pg::Target target_;
+    Duration patience_;
     pg::Socket socket_;
     std::optional<Instant> cancelled_;
 

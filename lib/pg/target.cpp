@@ -60,6 +60,21 @@ bool answers_promptly(PGconn* connection) {
     return true;
 }
 
+/// Keywords as libpq takes them. They must outlive this.
+struct KeywordArrays {
+    explicit KeywordArrays(const Keywords& keywords) {
+        for (const auto& [name, value] : keywords) {
+            names.push_back(name.c_str());
+            values.push_back(value.c_str());
+        }
+        names.push_back(nullptr);
+        values.push_back(nullptr);
+    }
+
+    std::vector<const char*> names;
+    std::vector<const char*> values;
+};
+
 } // namespace
 
 Keywords parse_dsn(const std::string& dsn) {
@@ -89,16 +104,9 @@ Target::Target(const std::string& dsn, const SessionOptions& options) : keywords
 }
 
 Socket Target::dial() const {
-    std::vector<const char*> names;
-    std::vector<const char*> values;
-    for (const auto& [name, value] : keywords_) {
-        names.push_back(name.c_str());
-        values.push_back(value.c_str());
-    }
-    names.push_back(nullptr);
-    values.push_back(nullptr);
+    const KeywordArrays arrays(keywords_);
     // Started without blocking, since libpq prints a warning at login unless it has a receiver by then.
-    Socket socket(PQconnectStartParams(names.data(), values.data(), 0));
+    Socket socket(PQconnectStartParams(arrays.names.data(), arrays.values.data(), 0));
     PQsetNoticeReceiver(socket.get(), [](void*, const PGresult*) {}, nullptr);
     // Only libpq's blocking calls time a silent address out, and go on to the next.
     if (!answers_promptly(socket.get())) PQreset(socket.get());
@@ -107,6 +115,16 @@ Socket Target::dial() const {
     }
     PQsetnonblocking(socket.get(), 1);
     return socket;
+}
+
+bool Target::host_answers(PGconn* connection) const {
+    Keywords same_host = keywords_;
+    same_host["host"] = PQhost(connection);
+    same_host["hostaddr"] = PQhostaddr(connection);
+    same_host["port"] = PQport(connection);
+    same_host["target_session_attrs"] = "any";
+    const KeywordArrays arrays(same_host);
+    return PQpingParams(arrays.names.data(), arrays.values.data(), 0) != PQPING_NO_RESPONSE;
 }
 
 void Target::prefer_host_of(PGconn* connection) {

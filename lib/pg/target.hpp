@@ -24,6 +24,8 @@ public:
     /// Blocks, since only then does libpq look up names, walk a list of hosts and time each one out.
     /// Throws `SqlError`.
     [[nodiscard]] Socket dial() const;
+    /// Whether the server of this open connection answers a new one, if only to refuse it. It blocks.
+    [[nodiscard]] bool host_answers(PGconn* connection) const;
 
     /// Moves the host that `connection` reached to the front of the list.
     void prefer_host_of(PGconn* connection);

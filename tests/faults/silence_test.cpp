@@ -73,6 +73,33 @@ TEST_CASE("a server that stays silent gives no verdict, and a silent first host 
     CHECK(second.outages.at(0).recovered);
 }
 
+TEST_CASE("a slow final read is waited for, and one from a silent server is not") {
+    class SlowThenSilent : public HotRow {
+    public:
+        Check check(Run& run) override {
+            run.session().execute("SELECT pg_sleep(0.8)");
+            waited = true;
+            proxy.silence(true);
+            return HotRow::check(run);
+        }
+        void tear_down(Run& /*run*/) override { proxy.silence(false); }
+
+        Proxy proxy{victim()};
+        bool waited = false;
+    } counter;
+    const Report report = run(counter, {.dsn = counter.proxy.dsn(),
+                                        .clients = 1,
+                                        .transactions = 5,
+                                        .connect_timeout = 1s,
+                                        .statement_timeout = 500ms,
+                                        .sample_server = false});
+
+    INFO(shown(report));
+    CHECK(counter.waited);
+    CHECK(report.verdict == Verdict::inconclusive);
+    CHECK(contains(report.verdict_detail, "has gone silent"));
+}
+
 TEST_CASE("a statement that outlasts its time-out is unknown, and cannot commit after the run") {
     const Likes likes(victim().dsn());
     const Statement<> slow{"UPDATE likes SET n = n + 1 FROM pg_sleep(600)"};

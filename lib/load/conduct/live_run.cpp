@@ -56,6 +56,7 @@ Session LiveRun::open(std::size_t server, const Stop& stop) const {
     // After a failover the books are on whichever host is the primary now.
     return Session(options_.dsn.at(server).dsn, {.application_name = name_,
                                                  .connect_timeout = options_.connect_timeout,
+                                                 .patience = options_.statement_timeout,
                                                  .stop = stop,
                                                  .primary = hosts_[server].primary});
 }
