@@ -43,6 +43,25 @@ SELECT format('SELECT %I + 0::bigint, %I + 0::bigint FROM %s LIMIT 0', :'key', :
 
 CREATE TABLE IF NOT EXISTS :"schema".adopted (video_id bigint PRIMARY KEY);
 
+-- Rows that share a key, or a second column, would pass for totals that have already moved.
+CREATE OR REPLACE PROCEDURE :"schema".claim(adopted regclass, source regclass, key_column text, count_column text)
+LANGUAGE plpgsql SET search_path = pg_catalog, pg_temp AS $$
+DECLARE
+    wanted text := format('%s.%I by %I', source, count_column, key_column);
+    held   text := obj_description(adopted, 'pg_class');
+BEGIN
+    IF NOT EXISTS (SELECT FROM pg_index JOIN pg_attribute ON attrelid = indrelid AND attnum = indkey[0]
+                   WHERE indrelid = source AND attname = key_column
+                     AND indisunique AND indisvalid AND indnkeyatts = 1 AND indpred IS NULL) THEN
+        RAISE '%.% has no unique index of its own', source, key_column USING HINT = 'Give the primary key as -v key=.';
+    ELSIF held <> wanted THEN
+        RAISE 'this schema has already adopted %', held
+            USING HINT = 'Run the strategy''s file and this one with another -v schema=.';
+    END IF;
+    EXECUTE format('COMMENT ON TABLE %s IS %L', adopted, wanted);
+END $$;
+CALL :"schema".claim(format('%I.adopted', :'schema')::regclass, :'table', :'key', :'column');
+
 SELECT to_regclass(format('%I.counter_shards', :'schema')) IS NOT NULL AS has_shards \gset
 CREATE OR REPLACE FUNCTION :"schema".carry_over(video bigint, amount bigint)
 RETURNS void LANGUAGE sql SET search_path = :"schema", pg_temp AS
@@ -66,8 +85,9 @@ END', :'key', :'column')) \gexec
 REVOKE EXECUTE ON FUNCTION :"schema".forward_views() FROM PUBLIC;
 
 CALL :"schema".run_politely(format(
-    'CREATE OR REPLACE TRIGGER %I AFTER INSERT OR UPDATE OF %I ON %s FOR EACH ROW EXECUTE FUNCTION %I.forward_views()',
-    :'schema' || '_forward', :'column', :'table'::regclass, :'schema'));
+    'CREATE OR REPLACE TRIGGER %I AFTER INSERT OR UPDATE OF %I ON %s FOR EACH ROW WHEN (NEW.%I IS NOT NULL)
+     EXECUTE FUNCTION %I.forward_views()',
+    :'schema' || '_forward', :'column', :'table'::regclass, :'key', :'schema'));
 
 -- It locks no row of the old table. If it meets a writer, it gives way before a deadlock could be declared.
 CREATE OR REPLACE PROCEDURE :"schema".backfill(home text, source regclass, key_column text, count_column text)

@@ -112,3 +112,19 @@ TEST_CASE("a counter column moves into each strategy under load, and no view is 
     }
     CHECK(test::psql_value(dsn, "SELECT count(*) FROM pg_trigger WHERE tgrelid = 'videos'::regclass") == "0");
 }
+
+TEST_CASE("adopting refuses a key that is not unique and a second column, and leaves the old writers working") {
+    const std::string dsn = test::new_database();
+    Session session{dsn};
+    session.execute("CREATE TABLE posts (id int UNIQUE, author int, views int, likes int);"
+                    "INSERT INTO posts VALUES (1, 1, 10, 3), (2, 1, 20, 4)");
+    const auto adopt = [&](const std::string& key, const std::string& column) {
+        return test::psql(dsn, {"-v", "table=posts", "-v", "key=" + key, "-v", "column=" + column, "-f",
+                                recipe_path("hot-row"), "-f", recipe_path("adopt")});
+    };
+    CHECK(contains(adopt("author", "views").err, "posts.author has no unique index"));
+    CHECK(adopt("id", "views").status == 0);
+    CHECK(contains(adopt("id", "likes").err, "already adopted public.posts.views by id"));
+    session.execute("UPDATE posts SET views = views + 1; INSERT INTO posts VALUES (NULL, 1, 5, 5)");
+    CHECK(session.value<std::int64_t>("SELECT sum(views)::bigint FROM counters.view_counts") == 32);
+}
