@@ -10,11 +10,14 @@ namespace {
 constexpr std::chrono::milliseconds flusher_pause{100};
 constexpr std::chrono::seconds flush_counts_as_stalled{1};
 constexpr int most_failures_of_a_flush = 50;
+// One holds the row's lock, and the next hides the round trip. More would only lengthen the queue for that lock.
+constexpr int most_flushes_that_share_a_key = 2;
 
 } // namespace
 
 Buffered::Flusher::Flusher(Buffered& counter, WorkerContext& context)
-    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().homes()) {
+    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().homes()),
+      unsettled_(taken_.size()) {
     feed_->watch(context);
 }
 
@@ -49,23 +52,37 @@ Buffered::Flusher::Producer* Buffered::Flusher::ready(Client& client, int id, In
     for (std::size_t home = 0; home < taken_.size(); ++home) {
         Producer& producer = client.producers[home];
         if (producer.state == Producer::State::to_resend && now >= producer.time) return &producer;
-        if (producer.state != Producer::State::idle || taken_[home].empty()) continue;
+        if (producer.state != Producer::State::idle || taken_[home].empty() || would_queue(home)) continue;
         for (const auto& [key, count] : std::exchange(taken_[home], {})) producer.batcher.add({key, count});
         producer.batcher.take(counter_->keys(), id, producer.batch);
+        unsettled_[home].push_back(&producer);
         return &producer;
     }
     return nullptr;
 }
 
+bool Buffered::Flusher::would_queue(std::size_t home) const {
+    const auto is_taken = [&](std::int64_t key) { return taken_[home].contains(key); };
+    int room = std::max(1, most_flushes_that_share_a_key / context_->count());
+    for (const Producer* other : unsettled_[home]) {
+        if (std::ranges::any_of(other->batch.keys, is_taken) && --room == 0) return true;
+    }
+    return false;
+}
+
 // A slow server pushes back on the source. One that has stalled must not stop the other servers' keys, so its views
 // gather in `taken_`, which the number of keys bounds.
 bool Buffered::Flusher::wants_more(const Client& client, Instant now) const {
+    const auto stalled = [now](const Producer* producer) {
+        return producer->failures > 0 || now - producer->time >= flush_counts_as_stalled;
+    };
     bool any_idle = false;
     for (std::size_t home = 0; home < taken_.size(); ++home) {
-        const Producer& producer = client.producers[home];
-        any_idle = any_idle || producer.state == Producer::State::idle;
-        const bool stalled = producer.failures > 0 || now - producer.time >= flush_counts_as_stalled;
-        if (!taken_[home].empty() && !stalled) return false;
+        if (taken_[home].empty()) {
+            any_idle = any_idle || client.producers[home].state == Producer::State::idle;
+        } else if (std::ranges::none_of(unsettled_[home], stalled)) {
+            return false;
+        }
     }
     return any_idle;
 }
@@ -94,7 +111,9 @@ void Buffered::Flusher::settled(const Tx& tx, const Ending& ending) {
         producer.state = Producer::State::retired;
         context_->abort_client(tx.client(), fmt::format("a flush could not be stored: {}", ending.message));
     }
-    if (std::exchange(clients_[tx.client()].waiting, false)) context_->wake();
+    const std::size_t home = counter_->keys().home(producer.batch.keys.front());
+    if (producer.state != Producer::State::to_resend) std::erase(unsettled_[home], &producer);
+    if (std::exchange(clients_[tx.client()].waiting, false) || !taken_[home].empty()) context_->wake();
 }
 
 // Nobody is owed the views that were made up.

@@ -37,6 +37,8 @@ private:
 
     /// One of the client's producers that has a flush to send, if any has.
     Producer* ready(Client& client, int id, Instant now);
+    /// Whether what was taken for this home would only wait in the server, for the row locks of earlier flushes.
+    [[nodiscard]] bool would_queue(std::size_t home) const;
     /// Whether to take more from the buffer for this client.
     [[nodiscard]] bool wants_more(const Client& client, Instant now) const;
     /// Whether this client has more to do with what has been taken.
@@ -48,6 +50,8 @@ private:
     std::map<int, Client> clients_;
     /// For each home: views by key that were taken from the buffer, and wait for a producer.
     std::vector<std::map<std::int64_t, std::int64_t>> taken_;
+    /// For each home: the producers whose flush is in flight, or is to be sent again.
+    std::vector<std::vector<const Producer*>> unsettled_;
 };
 
 } // namespace stampede

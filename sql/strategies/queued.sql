@@ -62,4 +62,6 @@ FROM taken;
 
 -- name: read
 PREPARE read_views(bigint) AS
-SELECT coalesce((SELECT views FROM :"schema".view_counts WHERE video_id = $1), 0) AS views;
+SELECT coalesce(sum(views), 0)::bigint AS views
+FROM (SELECT views FROM :"schema".video_counters WHERE video_id = $1
+      UNION ALL SELECT views FROM :"schema".view_queue WHERE video_id = $1) AS folded_or_queued;

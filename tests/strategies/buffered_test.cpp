@@ -89,6 +89,45 @@ TEST_CASE("a run that cannot start releases its source") {
     CHECK(contains(test::error_of([&] { run(counter, {.dsn = test::server().dsn()}); }), "division by zero"));
 }
 
+TEST_CASE("only two flushes that share a key are sent at a time, and others are not held back") {
+    const auto sent_while_locked = [](std::int64_t keys, std::int64_t expected) {
+        const CounterOptions options{.keys = keys, .flush_size = 1};
+        ViewBuffer views{options};
+        Buffered counter{options, views};
+        std::int64_t waiting = 0;
+        const auto lock = [&](Run& run) {
+            Session locker = run.connect(0);
+            Session watcher = run.connect(0);
+            locker.execute("BEGIN; LOCK " + run.schema() + ".video_counters");
+            for (int i = 0; i < 5; ++i) views.add(1 + i % keys);
+            const std::string sql = "SELECT count(*) FROM pg_stat_activity WHERE wait_event_type = 'Lock' AND "
+                                    "application_name = $1 || ' load'";
+            test::eventually([&] { return watcher.value<std::int64_t>(sql, run.schema()) >= expected; });
+            waiting = watcher.value<std::int64_t>(sql, run.schema());
+            views.close();
+        };
+        const Report report = run(counter, {.dsn = test::server().dsn(), .clients = 8, .at = {{0s, "lock", lock}}});
+        CHECK(report.views->recorded == 5);
+        return waiting;
+    };
+    CHECK(sent_while_locked(1, 2) == 2);
+    CHECK(sent_while_locked(5, 5) == 5);
+}
+
+TEST_CASE("a migration can change the type of any strategy's counter column") {
+    const SqlFile change{R"(
+        SELECT format('ALTER TABLE %I ALTER views TYPE integer', table_name) FROM information_schema.columns
+        WHERE table_schema = :'schema' AND column_name = 'views' \gexec)",
+                         "change"};
+    for (const std::string name : {"hot-row", "sharded", "ledger", "buffered", "queued"}) {
+        const auto counter = make_strategy(name, {.readers = 1, .flush_size = 10});
+        const Report report = run(
+            *counter, {.dsn = test::server().dsn(), .clients = 2, .duration = 50ms, .at = {sql_event(20ms, change)}});
+        CHECK_MESSAGE(exit_status(report) == 0, report);
+        CHECK(report.verdict == Verdict::pass);
+    }
+}
+
 TEST_CASE("on a ring, a stalled server holds up only its own keys") {
     const Keys keys{10, 0, HashRing{{{"pgshard1"}, {"pgshard2"}}}};
     std::array<std::int64_t, 2> key_on{};
