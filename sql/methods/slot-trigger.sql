@@ -1,31 +1,28 @@
--- A row trigger on counters spread over 64 slots, chosen by backend, so that writers seldom wait for each other.
+-- A row trigger on counters spread over slots, so that writers do not wait for each other.
 \ir parts/variables.sql
 
 -- name: about
 -- kind: exact
 
 -- name: set-up
-\ir ../strategies/sharded.sql
-\ir parts/on-truncate.sql
+\ir parts/slots.sql
 
--- A move locks its two counters in the order of their keys, so that two backends on one slot cannot deadlock.
-CREATE FUNCTION :schema.count_row() RETURNS trigger LANGUAGE plpgsql SET search_path = :schema, pg_temp AS $$
-BEGIN
-    IF TG_OP = 'UPDATE' THEN
-        INSERT INTO counter_shards AS shard (video_id, shard_id, views)
-        VALUES (least(OLD.video_id, NEW.video_id), pg_backend_pid() % 64, sign(OLD.video_id - NEW.video_id)),
-               (greatest(OLD.video_id, NEW.video_id), pg_backend_pid() % 64, sign(NEW.video_id - OLD.video_id))
-        ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + excluded.views;
-    ELSE
-        INSERT INTO counter_shards AS shard (video_id, shard_id, views)
-        VALUES (coalesce(NEW.video_id, OLD.video_id), pg_backend_pid() % 64, CASE TG_OP WHEN 'INSERT' THEN 1 ELSE -1 END)
-        ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + excluded.views;
-    END IF;
-    RETURN NULL;
-END $$;
+SELECT :schema.create_trigger_function('count_insert', $$
+    INSERT INTO @schema@.counter_shards AS shard VALUES (NEW.video_id, @schema@.free_slot(), 1)
+    ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + 1;
+$$);
+SELECT :schema.create_trigger_function('count_delete', $$
+    INSERT INTO @schema@.counter_shards AS shard VALUES (OLD.video_id, @schema@.free_slot(), -1)
+    ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views - 1;
+$$);
+SELECT :schema.create_trigger_function('count_move', $$
+    INSERT INTO @schema@.counter_shards AS shard
+    VALUES (OLD.video_id, @schema@.free_slot(), -1), (NEW.video_id, @schema@.free_slot(), 1)
+    ON CONFLICT (video_id, shard_id) DO UPDATE SET views = shard.views + excluded.views;
+$$);
 
 BEGIN ISOLATION LEVEL READ COMMITTED;
-\ir parts/row-triggers.sql
+\ir parts/lean-triggers.sql
 \ir parts/slots-first-count.sql
 COMMIT;
 

@@ -75,6 +75,17 @@ public:
         CHECK(expect_right("TRUNCATE") == 0);
     }
 
+    /// Each writer changes the same videos, and none commits until all have.
+    void write_at_once(int count) {
+        std::vector<Session> writers;
+        writers.reserve(count);
+        for (int writer = 0; writer < count; ++writer) {
+            writers.emplace_back(dsn_).execute("BEGIN; SET LOCAL lock_timeout = '1s'; " + insert(2));
+        }
+        for (Session& writer : writers) writer.execute("COMMIT");
+        CHECK(expect_right("writes at once") == 300 + 2 * count);
+    }
+
     /// Adds the parent of a video that the table has not had.
     void allow_new_videos() { session_.execute("INSERT INTO " + schema_ + ".video_counters (video_id) VALUES (99)"); }
 
@@ -140,6 +151,15 @@ void expect_kept_right(const std::vector<CountMethod>& kept, const std::string& 
 TEST_CASE("kept counts stay right through every kind of write") {
     expect_kept_right({"row-trigger", "parent-row", "slot-trigger", "statement-trigger", "rollup-tail", "delta-queue",
                        "time-rollup", "materialized-view"});
+}
+
+TEST_CASE("so do slots, and no writer waits for another, where writers outnumber the slots") {
+    const std::string dsn = count_database();
+    for (const char* method : {"slot-trigger", "statement-trigger"}) {
+        Adoption adoption(dsn, method);
+        adoption.run_files({"parts/table", method});
+        adoption.write_at_once(65);
+    }
 }
 
 TEST_CASE("so do hll's sketches") {

@@ -1,20 +1,19 @@
 \ir ../../strategies/queued.sql
 \ir on-truncate.sql
+\ir trigger-function.sql
 
-CREATE FUNCTION :schema.count_row() RETURNS trigger LANGUAGE plpgsql SET search_path = :schema, pg_temp AS $$
-BEGIN
-    IF TG_OP = 'INSERT' THEN
-        INSERT INTO view_queue (video_id, views) VALUES (NEW.video_id, 1);
-    ELSIF TG_OP = 'DELETE' THEN
-        INSERT INTO view_queue (video_id, views) VALUES (OLD.video_id, -1);
-    ELSE
-        INSERT INTO view_queue (video_id, views) VALUES (OLD.video_id, -1), (NEW.video_id, 1);
-    END IF;
-    RETURN NULL;
-END $$;
+SELECT :schema.create_trigger_function('count_insert', $$
+    INSERT INTO @schema@.view_queue (video_id, views) VALUES (NEW.video_id, 1);
+$$);
+SELECT :schema.create_trigger_function('count_delete', $$
+    INSERT INTO @schema@.view_queue (video_id, views) VALUES (OLD.video_id, -1);
+$$);
+SELECT :schema.create_trigger_function('count_move', $$
+    INSERT INTO @schema@.view_queue (video_id, views) VALUES (OLD.video_id, -1), (NEW.video_id, 1);
+$$);
 
 BEGIN ISOLATION LEVEL READ COMMITTED;
-\ir row-triggers.sql
+\ir lean-triggers.sql
 -- Emptying the queue first waits for a fold in progress. Readers lock the counters first, so truncating those as
 -- well could deadlock.
 CREATE TRIGGER count_truncate AFTER TRUNCATE ON :table
