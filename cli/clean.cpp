@@ -27,13 +27,18 @@ struct Cleaning {
     }
 };
 
-std::size_t list_leftovers(const LeftoversByServer& servers, std::ostream& out) {
+std::size_t list_leftovers(LeftoversByServer& servers, std::ostream& out) {
     std::size_t count = 0;
-    for (const auto& [session, leftovers] : servers) {
+    for (auto& [session, leftovers] : servers) {
         count += leftovers.size();
         for (const auto& leftover : leftovers) {
             out << fmt::format("{} on {}, owned by {}\n", leftover.schema, session.description(), leftover.owner);
             for (const auto& dependent : leftover.dependents) out << "  is needed by " << dependent << '\n';
+        }
+        if (leftovers.empty()) continue;
+        for (const auto& extension : run_extensions(session)) {
+            out << "The extension " << extension
+                << ", which a run created, goes with the last one unless it is in use.\n";
         }
     }
     if (count == 0) out << "No run has left a schema here.\n";

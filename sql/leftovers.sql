@@ -30,3 +30,7 @@ SELECT DISTINCT pg_describe_object(link.classid, link.objid, link.objsubid) AS d
 FROM inside JOIN pg_depend AS link ON (link.refclassid, link.refobjid) = (inside.classid, inside.objid)
 WHERE (link.classid, link.objid) NOT IN (TABLE inside)
 ORDER BY 1;
+
+-- name: extensions
+-- Those that runs created, and marked in the same way.
+SELECT extname::text FROM pg_extension WHERE obj_description(oid, 'pg_extension') = 'stampede run' ORDER BY 1;

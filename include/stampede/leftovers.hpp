@@ -15,7 +15,11 @@ struct Leftover {
 /// Those in the session's database, in order of name.
 std::vector<Leftover> find_leftovers(Session& session);
 
+/// The extensions that runs have created there, and not dropped.
+std::vector<std::string> run_extensions(Session& session);
+
 /// Drops one, with all that is in it. Throws `Error`, and drops nothing, if it is no leftover or has dependents.
+/// With the last run's schema go the `run_extensions` on which nothing else depends.
 void drop_leftover(Session& session, const std::string& schema);
 
 } // namespace stampede

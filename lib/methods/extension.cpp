@@ -1,5 +1,7 @@
 #include "methods/extension.hpp"
 
+#include "load/run_schema.hpp"
+
 #include <stampede/error.hpp>
 
 #include <fmt/core.h>
@@ -40,8 +42,13 @@ Extension::Extension(Workspace& workspace, const Method& method) : workspace_(&w
             "SELECT ARRAY(SELECT rolname::text FROM pg_roles WHERE starts_with(rolname, $1 || '_'))", name_);
     };
     const std::vector<std::string> earlier_roles = roles();
+    // By this `stampede clean` knows what a killed or kept run has made.
+    const auto mark = [](std::string_view kind, const std::string& name) {
+        return fmt::format("COMMENT ON {} {} IS {}", kind, quote_identifier(name), quote_literal(load::schema_mark));
+    };
     try {
-        session.execute("CREATE EXTENSION " + quote_identifier(name_));
+        session.execute(fmt::format("CREATE EXTENSION {}; {}", quote_identifier(name_),
+                                    method.droppable ? mark("EXTENSION", name_) : ""));
     } catch (const SqlError& error) {
         const std::string cause = error.what();
         refusal_ = fmt::format("{}; it needs {}, and CREATE EXTENSION {} from a role that may",
@@ -53,6 +60,7 @@ Extension::Extension(Workspace& workspace, const Method& method) : workspace_(&w
     removal_ = "SET LOCAL lock_timeout = '10s'; DROP EXTENSION IF EXISTS " + quote_identifier(name_);
     for (const std::string& role : roles()) {
         if (std::ranges::find(earlier_roles, role) == earlier_roles.end()) {
+            session.execute(mark("ROLE", role));
             removal_ += "; DROP ROLE IF EXISTS " + quote_identifier(role);
         }
     }

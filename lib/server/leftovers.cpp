@@ -22,7 +22,23 @@ std::vector<Leftover> leftovers_named(Session& session, const std::optional<std:
     return found;
 }
 
+// The statements that remove what a count has made outside its schema.
+std::string outside_removal(Session& session, const std::string& schema) {
+    const auto sql = SqlFile::builtin("leftover-extensions.sql");
+    const bool has_queues = session.value<bool>(sql.section("has-queues"));
+    return (has_queues ? sql.section("queue", {{"schema", schema}}) + "\n" : "") +
+           (run_extensions(session).empty() ? "" : sql.section("extensions"));
+}
+
 } // namespace
+
+std::vector<std::string> run_extensions(Session& session) {
+    std::vector<std::string> names;
+    for (const auto& row : session.execute(SqlFile::builtin("leftovers.sql").section("extensions"))) {
+        names.push_back(row.get<std::string>(0));
+    }
+    return names;
+}
 
 std::vector<Leftover> find_leftovers(Session& session) { return leftovers_named(session, std::nullopt); }
 
@@ -35,7 +51,7 @@ void drop_leftover(Session& session, const std::string& schema) {
         throw Error(now[0].dependents[0] + " depends on it", "remove that first, or to lose it too, run " + drop);
     }
     // A waiting DROP would make the tables' other users queue behind it.
-    session.execute("SET LOCAL lock_timeout = '5s'; " + drop);
+    session.execute("SET LOCAL lock_timeout = '5s'; " + drop + ";\n" + outside_removal(session, schema));
 }
 
 } // namespace stampede

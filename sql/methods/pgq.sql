@@ -7,6 +7,10 @@
 -- needs: pgq
 -- install: the pgq extension (Debian: postgresql-VERSION-pgq3)
 
+-- name: skip
+SELECT format('this role may not make a queue; have an administrator run GRANT pgq_admin TO %I', current_user)
+WHERE NOT has_function_privilege('pgq.create_queue(text)', 'EXECUTE');
+
 -- name: set-up
 \ir ../strategies/hot-row.sql
 

@@ -102,6 +102,18 @@ TEST_CASE("the TimescaleDB method is measured") {
     measure_tidily({"timescaledb", "sequential"}, dsn);
 }
 
+TEST_CASE("PgQ is skipped for a role that may not make a queue") {
+    SKIP_UNLESS(installed("pgq"), "PgQ is not installed");
+    const std::string dsn = count_database();
+    Session session(dsn);
+    session.execute("CREATE EXTENSION pgq; CREATE ROLE plain; GRANT CREATE ON DATABASE " +
+                    session.value<std::string>("SELECT current_database()") + " TO plain");
+    const Results results = count_rows({.methods = {"pgq"}, .rows = {100}}, brief_load(dsn + " options=-crole=plain"));
+    CHECK(contains(count_named(results, "pgq").skipped, "GRANT pgq_admin TO plain"));
+    CHECK(exit_status(results) == 0);
+    session.execute("DROP EXTENSION pgq; DROP ROLE pgq_admin, pgq_reader, pgq_writer");
+}
+
 TEST_CASE("a count that claims too much fails") {
     SUBCASE("it misses moves, which leave the total right") {
         const Results results = measure_file(counter_for(
@@ -182,6 +194,31 @@ TEST_CASE("a stop while a method is installed leaves nothing") {
     const CountMethod method = installed("pgq") ? "pgq" : "row-trigger";
     CHECK(exit_status(count_rows({.methods = {method}, .rows = {100}, .on_step = stop_at_check}, load)) == 130);
     CHECK(inventory(dsn) == before);
+}
+
+TEST_CASE("clean removes the extension, the roles and the queue of a killed run") {
+    SKIP_UNLESS(installed("pgq"), "PgQ is not installed");
+    const std::string dsn = count_database();
+    const std::string before = inventory(dsn);
+    process::Child child(cli_command({"count", "pgq", "--dsn", dsn, "--rows", "100", "--duration", "500ms"}));
+    REQUIRE(
+        eventually([&] { return psql_value(dsn, "SELECT count(*) FROM pg_proc WHERE proname = 'consume'") == "1"; }));
+    child.signal(SIGKILL);
+    child.wait({}, std::chrono::seconds{60});
+    CHECK(eventually(
+        [&] { return cli({"clean", "--dsn", dsn, "--yes"}).out.find("The extension pgq") != std::string::npos; }));
+    CHECK(inventory(dsn) == before);
+}
+
+TEST_CASE("clean leaves a run's extension once something else depends on it") {
+    SKIP_UNLESS(installed("hll"), "hll is not installed");
+    const std::string dsn = count_database();
+    Options load = brief_load(dsn);
+    load.keep = true;
+    count_rows({.methods = {"hll-sketches"}, .rows = {100}}, load);
+    Session(dsn).execute("CREATE TABLE mine AS SELECT hll_empty() AS sketch");
+    CHECK(eventually([&] { return cli({"clean", "--dsn", dsn, "--yes"}).out.find("Dropped") != std::string::npos; }));
+    CHECK(psql_value(dsn, "SELECT hll_cardinality(sketch) FROM mine") == "0");
 }
 
 TEST_CASE("bad usage is refused before anything runs") {

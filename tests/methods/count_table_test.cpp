@@ -25,6 +25,7 @@ const std::string& shop() {
             INSERT INTO parted SELECT generate_series(1, 2000);
             CREATE TABLE empty (id int PRIMARY KEY);
             CREATE TABLE unanalysed WITH (autovacuum_enabled = off) AS SELECT generate_series(1, 777) AS id;
+            CREATE TABLE vacuumed WITH (autovacuum_enabled = off) AS TABLE unanalysed;
             CREATE TABLE wide (id int, filler char(500)) WITH (fillfactor = 10, autovacuum_enabled = off);
             INSERT INTO wide SELECT generate_series(1, 4000), '';
             CREATE VIEW evens AS SELECT id FROM parted WHERE id % 2 = 0;
@@ -99,6 +100,14 @@ TEST_CASE("partitioned, empty and never-analysed tables, and views") {
     CHECK(contains(count_named(fresh, "explain").skipped, "run ANALYZE"));
     CHECK(contains(count_named(fresh, "index-only").skipped, "Index Only Scan"));
     CHECK(contains(count_named(fresh, "loose-scan").skipped, "B-tree index"));
+
+    const auto estimate = [](const std::string& table, const std::string& where) {
+        return count_named(count_table({shop(), table, where, "", {"explain"}}), "explain");
+    };
+    Session(shop()).execute("VACUUM vacuumed");
+    CHECK(estimate("vacuumed", "").value == 777);
+    CHECK(contains(estimate("vacuumed", "id > 5").skipped, "run ANALYZE public.vacuumed"));
+    CHECK(estimate("parted", "id > 5").value > 1900);
 
     const Results view = count_table({shop(), "evens"});
     expect_all_answer(view, 1000, {"sequential", "filter"});

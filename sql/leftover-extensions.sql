@@ -1,0 +1,36 @@
+-- What `stampede clean` runs once it has dropped a schema: the part of a count that stands outside it.
+
+-- name: has-queues
+SELECT EXISTS (SELECT FROM pg_extension, pg_proc
+               WHERE extname = 'pgq' AND proname = 'drop_queue' AND pronamespace = to_regnamespace('pgq')
+                 AND has_function_privilege(pg_proc.oid, 'EXECUTE'));
+
+-- name: queue
+SELECT pgq.drop_queue(queue_name, true) FROM pgq.queue WHERE queue_name = :'schema';
+
+-- name: extensions
+-- They go with the last run's schema, as do the roles that they made. With no CASCADE, what is in use stays.
+DO $$
+DECLARE
+    extension name;
+    role name;
+BEGIN
+    IF EXISTS (SELECT FROM pg_namespace WHERE obj_description(oid, 'pg_namespace') = 'stampede run') THEN
+        RETURN;
+    END IF;
+    FOR extension IN SELECT extname FROM pg_extension WHERE obj_description(oid, 'pg_extension') = 'stampede run' LOOP
+        BEGIN
+            EXECUTE format('DROP EXTENSION %I', extension);
+        EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
+            CONTINUE;
+        END;
+        FOR role IN SELECT rolname FROM pg_roles
+                    WHERE starts_with(rolname, extension || '_') AND shobj_description(oid, 'pg_authid') = 'stampede run' LOOP
+            BEGIN
+                EXECUTE format('DROP ROLE %I', role);
+            EXCEPTION WHEN dependent_objects_still_exist OR insufficient_privilege THEN
+                NULL;
+            END;
+        END LOOP;
+    END LOOP;
+END $$;
