@@ -53,6 +53,11 @@ Extension::Extension(Workspace& workspace, const Method& method) : workspace_(&w
         const std::string cause = error.what();
         refusal_ = fmt::format("{}; it needs {}, and CREATE EXTENSION {} from a role that may",
                                cause.substr(0, cause.find('\n')), method.install, name_);
+        // Both register a plan node of this name.
+        if (cause.find("\"ColumnarScan\"") != std::string::npos) {
+            refusal_ =
+                "citus_columnar and TimescaleDB cannot share a database; run this method in one without the other";
+        }
         return;
     }
     schema_ = ExtensionState(session, method).schema.value_or(schema_);
