@@ -110,6 +110,11 @@ TEST_CASE("the limit is named from the waits, the pace or the generator") {
     CHECK(report::name_limit(run) == "91% of backend time waited on row locks");
     run.activity[0].waits = {{"LWLock", "WALWrite", 0.7}, {"IO", "WALSync", 0.1}, {"CPU", "", 0.2}};
     CHECK(report::name_limit(run) == "80% of backend time waited for the WAL to reach the disk");
+    Report held_back = run;
+    held_back.activity[0].idle_share = 0.95;
+    CHECK(report::name_limit(held_back).starts_with("the backends were idle"));
+    held_back.parameters["flush_size"] = "100";
+    CHECK(report::name_limit(held_back) == report::name_limit(run));
     run.target_rate = 100;
     run.service_ms = run.latency_ms;
     CHECK(contains(report::name_limit(run), "the target of 100/s set the pace"));
