@@ -1,8 +1,7 @@
 #pragma once
 
-#include "text/units.hpp"
-
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <functional>
 #include <optional>

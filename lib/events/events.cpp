@@ -1,10 +1,10 @@
 #include "events/complaint.hpp"
 #include "server/several.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
 #include <stampede/events.hpp>
 #include <stampede/run.hpp>
+#include <stampede/units.hpp>
 
 #include <boost/algorithm/string/predicate.hpp>
 

@@ -93,7 +93,7 @@ void Crew::hear(Flight& flight, Outcome outcome, Instant now) {
 }
 
 void Crew::shed(Flight& flight, std::size_t server) {
-    const pg::Failure failure{"08001", "not sent, because the server could not be reached", {}, false};
+    const pg::Failure failure{"08001", "never sent: its server was away, or the run ended first", {}, false};
     flight.attempt.replies.refused(failure);
     books_.error(flight, server, failure);
     settle(flight, server, Clock::now());

@@ -3,9 +3,9 @@
 #include "methods/extension.hpp"
 #include "methods/names.hpp"
 #include "methods/reading.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -2,9 +2,9 @@
 
 #include "report/format.hpp"
 #include "text/sql_lexer.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <boost/algorithm/string/case_conv.hpp>
 #include <boost/algorithm/string/replace.hpp>

@@ -2,10 +2,10 @@
 
 #include "methods/traffic.hpp"
 #include "report/format.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
 #include <stampede/experiment.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

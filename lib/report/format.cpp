@@ -1,6 +1,6 @@
 #include "report/format.hpp"
 
-#include "text/units.hpp"
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -1,7 +1,8 @@
 #include "report/progress.hpp"
 
 #include "report/format.hpp"
-#include "text/units.hpp"
+
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -2,9 +2,9 @@
 
 #include "report/format.hpp"
 #include "report/series.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

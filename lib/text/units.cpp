@@ -1,6 +1,5 @@
-#include "text/units.hpp"
-
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,8 @@
 #include "report/format.hpp"
 #include "report/page.hpp"
-#include "text/units.hpp"
 
 #include <stampede/trillion.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -1,5 +1,6 @@
 #include "support/support.hpp"
-#include "text/units.hpp"
+
+#include <stampede/units.hpp>
 
 #include <rapidcheck.h>
 

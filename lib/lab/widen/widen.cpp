@@ -1,10 +1,10 @@
 #include "lab/widen/widening_load.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
 #include <stampede/events.hpp>
 #include <stampede/experiment.hpp>
 #include <stampede/sweep.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -1,8 +1,7 @@
 #include "lab/widen/widening_load.hpp"
 
-#include "text/units.hpp"
-
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

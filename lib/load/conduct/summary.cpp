@@ -1,6 +1,6 @@
 #include "load/conduct/summary.hpp"
 
-#include "text/units.hpp"
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -1,9 +1,9 @@
 #include "load/conduct/total_check.hpp"
 
 #include "measure/meter.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 

@@ -2,9 +2,9 @@
 
 #include "pg/target.hpp"
 #include "report/requirements.hpp"
-#include "text/units.hpp"
 
 #include <stampede/error.hpp>
+#include <stampede/units.hpp>
 
 #include <fmt/core.h>
 
