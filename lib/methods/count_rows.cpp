@@ -35,28 +35,28 @@ public:
         // A server's speed drifts, so each share is of the bare rates shortly before and after.
         const std::size_t methods_between_bare_loads = (workspace_.options.methods.size() + 5) / 6;
         if (method.inserts_only != inserts_only_ || waiting_.size() == methods_between_bare_loads) finish();
-        if (method.inserts_only != inserts_only_) bare_rate_.reset();
+        if (method.inserts_only != inserts_only_) bare_rate_ = 0;
         inserts_only_ = method.inserts_only;
-        if (!bare_rate_) bare_rate_ = bare_write_rate(workspace_, fresh_table(), inserts_only_);
+        if (bare_rate_ == 0) bare_rate_ = bare_write_rate(workspace_, fresh_table(), inserts_only_);
 
         GeneratedTable& shared = fresh_table();
         try {
             measure(method, shared, report);
         } catch (const Interrupted&) {
-            give_share(report, bare_rate_.value_or(0));
+            give_share(report, bare_rate_);
             throw;
         } catch (const Error& error) {
             if (report.verdict != Verdict::fail) report.verdict = Verdict::inconclusive;
             report.cut_short = one_line(error);
         }
-        if (give_share(report, bare_rate_.value_or(0))) waiting_.push_back(runs_.size() - 1);
+        if (give_share(report, bare_rate_)) waiting_.push_back(runs_.size() - 1);
     }
 
     /// Measures the bare table after the latest methods.
     void finish() {
         if (waiting_.empty()) return;
         const double after = bare_write_rate(workspace_, fresh_table(), inserts_only_);
-        const double before = bare_rate_.value_or(after);
+        const double before = bare_rate_;
         for (const std::size_t place : waiting_) give_share(runs_[place], (before + after) / 2);
         drift = std::max(drift, std::abs(after - before) / std::max(after, before));
         bare_rate_ = after;
@@ -124,7 +124,8 @@ private:
     std::vector<Report>& runs_;
     std::unique_ptr<GeneratedTable> table_;
     bool inserts_only_ = false;
-    std::optional<double> bare_rate_;
+    /// Zero until it has been measured.
+    double bare_rate_ = 0;
     /// The runs since the bare table was last measured.
     std::vector<std::size_t> waiting_;
 };
