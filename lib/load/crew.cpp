@@ -228,14 +228,14 @@ bool Crew::responsive(const Pipeline& pipeline) const {
 bool Crew::has_room(const Client& client) const {
     if (client.retired || client.rest.is_linked()) return false;
     if (client.pipelines.size() == 1) return client.pipelines.front()->has_room();
+    const auto takes_more = [this](const auto& pipeline) { return responsive(*pipeline) && pipeline->has_room(); };
+    return live_load(client) < window_ && std::ranges::any_of(client.pipelines, takes_more);
+}
+
+int Crew::live_load(const Client& client) const {
     int load = 0;
-    bool room = false;
-    for (const auto& pipeline : client.pipelines) {
-        if (!responsive(*pipeline)) continue;
-        load += pipeline->load();
-        room = room || pipeline->has_room();
-    }
-    return room && load < window_;
+    for (const auto& pipeline : client.pipelines) load += responsive(*pipeline) ? pipeline->load() : 0;
+    return load;
 }
 
 Flight& Crew::acquire() {

@@ -63,6 +63,8 @@ private:
     void retire(Client& client);
     void offer(Client& client);
     [[nodiscard]] bool has_room(const Client& client) const;
+    /// Its transactions for the servers that answer.
+    [[nodiscard]] int live_load(const Client& client) const;
     [[nodiscard]] bool responsive(const Pipeline& pipeline) const;
     bool making();
     Flight& acquire();

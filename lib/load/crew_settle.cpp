@@ -15,7 +15,8 @@ void Crew::served(Pipeline& pipeline) {
     }
     if (doze_) doze_->allow(pipeline.keeps_server_busy() ? last_latency_ / 16 : Duration::zero());
     // Topping a deep pipeline up after each reply would cost both ends a packet for each transaction.
-    if (pacer_ || pipeline.load() <= group_.depth - group_.depth / 4) offer(clients_[pipeline.client]);
+    Client& client = clients_[pipeline.client];
+    if (pacer_ || group_.depth < 4 || live_load(client) <= window_ - window_ / 4) offer(client);
     dispatch();
 }
 

@@ -4,6 +4,8 @@
 
 #include <stampede/time.hpp>
 
+#include <poll.h>
+
 #include <algorithm>
 #include <thread>
 
@@ -28,8 +30,10 @@ private:
         using namespace std::chrono_literals;
         const Duration patience = std::exchange(patience_, Duration::max());
         // The kernel would stretch a shorter sleep to about this.
-        if (patience >= 50us && patience != Duration::max())
-            std::this_thread::sleep_for(std::min<Duration>(patience, 1ms));
+        if (patience < 50us || patience == Duration::max()) return;
+        // libpq reads a few kilobytes at a time, so sleeping on unread input would throttle large results.
+        pollfd ready{uv_backend_fd(prepare_->loop), POLLIN, 0};
+        if (poll(&ready, 1, 0) == 0) std::this_thread::sleep_for(std::min<Duration>(patience, 1ms));
     }
 
     Handle<uv_prepare_t> prepare_;

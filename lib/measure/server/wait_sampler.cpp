@@ -36,6 +36,8 @@ constexpr Duration longest_pause = 1s;
 constexpr Duration reconnecting_pause = 500ms;
 // A look costs more with more backends, and the pause grows to keep it to this share of one core.
 constexpr int pause_per_look = 150;
+// The quickest look flatters a server with many backends, whose state is seldom in the cache.
+constexpr Duration pause_per_backend = 500us;
 
 // Whether to try again: the server or the connection is away for now, or the look was cancelled.
 bool is_passing(const SqlError& error) {
@@ -80,8 +82,8 @@ void WaitSampler::sample_until_stopped() {
                 session.reset();
             } else {
                 // A session's first looks also fill its caches, so they say little about the cost.
-                pause =
-                    looks_ < 4 ? shortest_pause : std::clamp(quickest * pause_per_look, shortest_pause, longest_pause);
+                const Duration fair = std::max(quickest * pause_per_look, backends_ * pause_per_backend);
+                pause = looks_ < 4 ? shortest_pause : std::clamp(fair, shortest_pause, longest_pause);
             }
         } catch (const Interrupted&) {
             if (Clock::now() - next > 500ms)
@@ -114,7 +116,9 @@ void WaitSampler::look(Session& session) {
         trouble_ = "the pool had no connection to spare";
         return;
     }
+    backends_ = 0;
     for (const Row& row : rows) {
+        backends_ += row.get<std::int64_t>(4);
         if (row.get<bool>(0))
             throw Error("pg_stat_activity hides them: turn on track_activities, or grant pg_read_all_stats");
         (row.get<bool>(1) ? idle_ : busy_[{row.get<std::string>(2), row.get<std::string>(3)}]) +=

@@ -45,6 +45,7 @@ private:
 
     // The thread's own until it is joined.
     std::int64_t looks_ = 0;
+    std::int64_t backends_ = 0;
     std::int64_t idle_ = 0;
     std::map<std::pair<std::string, std::string>, std::int64_t> busy_;
     std::string trouble_;
