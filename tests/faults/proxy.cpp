@@ -45,10 +45,13 @@ private:
         for (; !parcels_.empty() && !proxy_.silent_ && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
             if (parcels_.front().bytes.empty() || !pass_on(parcels_.front().from, parcels_.front().bytes)) return false;
         }
-        return true;
+        // A client may get no more work, and so never reach the byte at which it was to be cut.
+        const bool cuts = fault_ && fault_->kind != Fault::Kind::strand && fault_->kind != Fault::Kind::drop_reply;
+        return !cuts || Clock::now() < last_received_ + 1s;
     }
 
     void receive(End from) {
+        last_received_ = Clock::now();
         std::array<char, 16384> block{};
         const auto size = std::max<ssize_t>(recv(ends_[from].get(), block.data(), block.size(), 0), 0);
         ended_[from] = size == 0;
@@ -114,6 +117,7 @@ private:
     std::array<bool, 2> ended_{};
     std::deque<Parcel> parcels_;
     std::optional<Fault> fault_;
+    Instant last_received_;
     bool of_a_load_ = false;
     bool logged_in_ = false;
 };
