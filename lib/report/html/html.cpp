@@ -16,6 +16,7 @@ namespace {
 
 std::string title_of(const Results& results) {
     std::vector<std::string> names;
+    names.reserve(results.comparisons.size());
     for (const Comparison& comparison : results.comparisons) names.push_back(comparison.after);
     if (!names.empty()) return joined(names) + " against " + results.comparisons.front().before;
     for (const Report& run : results.runs) {
