@@ -92,5 +92,11 @@ TEST_CASE("a low limit on descriptors is raised where it can be, and else explai
     CHECK(run_under_limit("-Sn 64", test::server().dsn()).status == 0);
     check_refusal(run_under_limit("-n 64", test::server().dsn()), "64", "ulimit");
     // Too few for a throwaway server. Which step meets the limit depends on the descriptors that the test inherits.
-    for (const char* limit : {"-n 12", "-n 13", "-n 14"}) check_refusal(run_under_limit(limit, ""), "", "");
+    for (const char* limit : {"-n 12", "-n 13", "-n 14"}) {
+        const auto exit = run_under_limit(limit, "");
+        const bool before_the_server = exit.err.starts_with("stampede: cannot ") && !contains(exit.err, "throwaway");
+        check_refusal(exit, before_the_server ? "too many open files" : "throwaway",
+                      before_the_server ? "ulimit -n" : "--dsn");
+    }
+    check_refusal(run_under_limit("-n 24", ""), "throwaway", "--dsn");
 }
