@@ -3,6 +3,9 @@
 #include "parser.hpp"
 #include "progress_display.hpp"
 
+#include <stampede/options.hpp>
+#include <stampede/results.hpp>
+
 #include <ostream>
 
 namespace stampede::cli {

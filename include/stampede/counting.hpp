@@ -2,6 +2,7 @@
 
 #include <stampede/local_server.hpp>
 #include <stampede/options.hpp>
+#include <stampede/results.hpp>
 
 #include <memory>
 

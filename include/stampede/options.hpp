@@ -54,17 +54,6 @@ struct TimedEvent {
     std::function<void(Run&)> vet{};
 };
 
-/// The state of a running load.
-struct Progress {
-    std::string name{};
-    /// The last second.
-    Sample sample{};
-    /// All transactions so far, warm-up included.
-    Transactions total{};
-    /// From 0 to 1, where the end is known.
-    std::optional<double> done{};
-};
-
 /// How to run a scenario. The order of the fields is part of the API.
 struct Options {
     Servers dsn{};

@@ -3,11 +3,13 @@
 // The whole public API. One include a line, in order.
 #include <stampede/buffered.hpp>
 #include <stampede/compare.hpp>
+#include <stampede/count.hpp>
 #include <stampede/counting.hpp>
 #include <stampede/database.hpp>
 #include <stampede/error.hpp>
 #include <stampede/events.hpp>
 #include <stampede/experiment.hpp>
+#include <stampede/figures.hpp>
 #include <stampede/formats.hpp>
 #include <stampede/generators.hpp>
 #include <stampede/hash_ring.hpp>
@@ -16,7 +18,9 @@
 #include <stampede/local_server.hpp>
 #include <stampede/pgbench.hpp>
 #include <stampede/report.hpp>
+#include <stampede/results.hpp>
 #include <stampede/scenario.hpp>
+#include <stampede/server_activity.hpp>
 #include <stampede/session.hpp>
 #include <stampede/sql_file.hpp>
 #include <stampede/strategies.hpp>

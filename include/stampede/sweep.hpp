@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stampede/options.hpp>
+#include <stampede/results.hpp>
 
 #include <set>
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <stampede/options.hpp>
+#include <stampede/results.hpp>
 #include <stampede/sql_file.hpp>
 
 namespace stampede {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <ctime>
+#include <fstream>
 
 namespace stampede::load {
 namespace {
@@ -10,6 +11,14 @@ Duration thread_cpu_time() {
     timespec time{};
     clock_gettime(CLOCK_THREAD_CPUTIME_ID, &time);
     return std::chrono::seconds{time.tv_sec} + Duration{time.tv_nsec};
+}
+
+// From Linux's scheduler. libuv's idle time would cost a system call for each wait, and count a late wake-up as idle.
+std::optional<Duration> thread_starved_time() {
+    std::int64_t running_ns = 0;
+    std::int64_t waiting_ns = 0;
+    if (!(std::ifstream("/proc/thread-self/schedstat") >> running_ns >> waiting_ns)) return std::nullopt;
+    return std::chrono::nanoseconds{waiting_ns};
 }
 
 } // namespace
@@ -39,6 +48,7 @@ Driver::Driver(const Plan& plan, const std::shared_ptr<loop::Mailbox>& mailbox, 
 void Driver::start(const Timing& timing) {
     timing_ = timing;
     cpu_at_start_ = thread_cpu_time();
+    starved_at_start_ = thread_starved_time();
     if (timing.deadline) deadline_.at(*timing.deadline);
     second_.at(timing.start + std::chrono::seconds{1});
     for (Link& link : links_) link.load_started();
@@ -85,6 +95,7 @@ void Driver::hand_in_slice() {
 LoopTotals Driver::close() {
     LoopTotals totals;
     if (cpu_at_start_) totals.cpu = thread_cpu_time() - *cpu_at_start_;
+    if (const auto now = thread_starved_time(); now && starved_at_start_) totals.starved = *now - *starved_at_start_;
     totals.wall = Clock::now() - timing_.start;
     totals.groups.resize(plan_.groups.size());
     // Once while the connections are still open, and again for what closing them settles.

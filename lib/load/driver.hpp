@@ -8,8 +8,9 @@ namespace stampede::load {
 struct LoopTotals {
     /// By place in the plan; nothing for a group with no client on this loop.
     std::vector<std::optional<Totals>> groups;
-    /// CPU time, and the time over which it was spent.
+    /// CPU time, the time spent waiting for a CPU, and the time over which both were spent.
     Duration cpu{};
+    std::optional<Duration> starved;
     Duration wall{};
     std::int64_t connections_opened = 0;
     Duration time_opening{};
@@ -44,6 +45,7 @@ private:
     std::int64_t seconds_ = 0;
     std::size_t connecting_ = 0;
     std::optional<Duration> cpu_at_start_;
+    std::optional<Duration> starved_at_start_;
     bool main_finished_ = false;
 };
 

@@ -75,6 +75,7 @@ std::string generator_text(const Report& run) {
     if (generator.cpu_s <= 0) return {};
     const double sent = static_cast<double>(run.transactions.attempted) + static_cast<double>(run.warm_up.attempted);
     return joined({percent(generator.busy) + " busy",
+                   generator.starved >= 0.05 ? percent(generator.starved.value_or(0)) + " waiting for a CPU" : "",
                    sent > 0 ? figure(generator.cpu_s * 1e6 / sent) + " us of CPU a transaction" : "",
                    "connected in " + milliseconds(generator.connect_ms)});
 }

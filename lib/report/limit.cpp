@@ -2,11 +2,11 @@
 
 #include "report/format.hpp"
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <functional>
 
 namespace stampede::report {
@@ -38,8 +38,7 @@ constexpr std::array cause_rules{
 };
 
 Cause cause_of(const Wait& wait) {
-    std::string name = wait_name(wait);
-    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    const std::string name = boost::to_lower_copy(wait_name(wait));
     for (const CauseRule& rule : cause_rules) {
         const auto matches = [&](std::string_view prefix) { return !prefix.empty() && name.starts_with(prefix); };
         if (std::ranges::any_of(rule.prefixes, matches)) return rule.cause;
@@ -81,6 +80,26 @@ std::string busy_time_sentence(const Report& run) {
     return sentence;
 }
 
+// The share of the time past which a loop has none to spare.
+constexpr double saturated = 0.9;
+
+bool generator_was_limit(const Report& run) {
+    const Generator& generator = run.generator;
+    if (run.warm_up_s + run.elapsed_s <= 0.1) return false;
+    if (generator.busy > saturated) return true;
+    // On a crowded machine everything waits for a CPU. That is the limit only if the server was left waiting too.
+    const bool paced = run.target_rate > 0 && kept_up(run);
+    return generator.busy + generator.starved.value_or(0) > saturated && !paced &&
+           least_idle_share(run).value_or(1) >= 0.5;
+}
+
+std::string generator_sentence(const Generator& generator) {
+    const std::string start = "the generator, not the server, was the limit: its loop was " + percent(generator.busy);
+    if (generator.busy > saturated || !generator.starved) return start + " busy; add threads";
+    return fmt::format("{} busy, and waited for a CPU {} of the time; give it a core of its own", start,
+                       percent(*generator.starved));
+}
+
 } // namespace
 
 std::string wait_name(const Wait& wait) { return joined({wait.type, wait.event}, ":"); }
@@ -111,11 +130,13 @@ bool kept_up(const Report& run) {
     return unmet <= 0.02 * attempted && queued_ms <= 0.02 * run.elapsed_s * 1000;
 }
 
+void find_limit(Report& run) {
+    run.generator.limited = generator_was_limit(run);
+    run.limit = name_limit(run);
+}
+
 std::string name_limit(const Report& run) {
-    if (run.generator.limited) {
-        return fmt::format("the generator, not the server, was the limit: its loop was {} busy; add threads",
-                           percent(run.generator.busy));
-    }
+    if (run.generator.limited) return generator_sentence(run.generator);
     if (run.transactions.attempted == 0) return busy_time_sentence(run);
     const std::optional<double> idle = least_idle_share(run);
     const std::string idleness = idle ? fmt::format("the backends were idle {} of the time", percent(*idle)) : "";

@@ -4,6 +4,9 @@
 
 namespace stampede::report {
 
+/// Fills in `generator.limited` and `limit`, once the run's other figures are there.
+void find_limit(Report& run);
+
 /// What held a run's rate down, in a sentence with the figure that shows it. Empty if its figures do not tell.
 std::string name_limit(const Report& run);
 

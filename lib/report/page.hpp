@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stampede/report.hpp>
+#include <stampede/results.hpp>
 
 // What a report says, before it is laid out. The text and the HTML both show these values, so they cannot disagree.
 namespace stampede::report {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stampede/options.hpp>
+#include <stampede/figures.hpp>
 
 namespace stampede::report {
 

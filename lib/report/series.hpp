@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stampede/report.hpp>
+#include <stampede/results.hpp>
 
 #include <functional>
 

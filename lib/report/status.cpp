@@ -1,4 +1,4 @@
-#include <stampede/report.hpp>
+#include <stampede/results.hpp>
 
 #include <algorithm>
 

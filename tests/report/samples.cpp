@@ -46,7 +46,7 @@ Results everything() {
     run.outages = {{"pgshard1", 1.25, 800, 32, true, "server closed the connection"}};
     run.events = {{"crash", 1.2, 0.7, true, "it did not restart", 812, {{"08006", 32}}}};
     run.metrics = {{"queue lag", 41.5, "ms"}};
-    run.generator = {1.5, 0.95, true, 40, 1.25};
+    run.generator = {1.5, 0.95, true, 40, 1.25, 0.02};
     run.activity = {{"pgshard1",
                      "18.6",
                      {{"fsync", "on"}},

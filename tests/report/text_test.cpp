@@ -122,6 +122,28 @@ TEST_CASE("the limit is named from the waits, the pace or the generator") {
     CHECK(contains(report::name_limit(run), "WAL"));
 }
 
+TEST_CASE("a loop that waits for a CPU is the limit only while the server waits for it") {
+    const auto limit_of = [](Report run) {
+        report::find_limit(run);
+        CHECK(run.generator.limited == run.limit.starts_with("the generator"));
+        return run.limit;
+    };
+    Report run = steady_run("run", 100);
+    run.activity = {{.samples = 50, .busy_backends = 1, .idle_share = 0.7, .waits = {{"CPU", "", 1}}}};
+    run.generator = {.busy = 0.95, .starved = 0.01};
+    CHECK(limit_of(run).ends_with("95% busy; add threads"));
+    run.generator = {.busy = 0.3, .starved = 0.1};
+    CHECK(contains(limit_of(run), "of backend time"));
+    run.generator.starved = 0.65;
+    CHECK(contains(limit_of(run), "30% busy, and waited for a CPU 65% of the time"));
+    run.activity[0].idle_share = 0.1;
+    CHECK(contains(limit_of(run), "of backend time"));
+    run.activity[0].idle_share = 0.7;
+    run.target_rate = 100;
+    run.service_ms = run.latency_ms;
+    CHECK(contains(limit_of(run), "set the pace"));
+}
+
 TEST_CASE("progress fits any width, and is plain without colour") {
     const Report run = steady_run("sharded", 12'300);
     const auto line = report::progress_line({.name = run.name, .sample = run.timeline[3], .done = 0.4});

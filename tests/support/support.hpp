@@ -5,6 +5,7 @@
 
 #include <stampede/error.hpp>
 #include <stampede/local_server.hpp>
+#include <stampede/results.hpp>
 
 #include <functional>
 #include <ostream>

@@ -37,16 +37,20 @@ void summarize_main_group(Report& report, const Plan& plan, const std::vector<st
     }
 }
 
-void summarize_generator(Generator& generator, const std::vector<LoopTotals>& loops, Duration whole_load) {
+void summarize_generator(Generator& generator, const std::vector<LoopTotals>& loops) {
     std::int64_t opened = 0;
     Duration time_opening{};
     for (const LoopTotals& loop : loops) {
         generator.cpu_s += to_seconds(loop.cpu);
-        generator.busy = std::max(generator.busy, to_seconds(loop.cpu) / to_seconds(loop.wall));
+        const double wall_s = to_seconds(loop.wall);
+        const Duration wanted = loop.cpu + loop.starved.value_or(Duration::zero());
+        if (to_seconds(wanted) / wall_s > generator.busy + generator.starved.value_or(0)) {
+            generator.busy = to_seconds(loop.cpu) / wall_s;
+            if (loop.starved) generator.starved = to_seconds(*loop.starved) / wall_s;
+        }
         opened += loop.connections_opened;
         time_opening += loop.time_opening;
     }
-    generator.limited = generator.busy > 0.9 && whole_load > std::chrono::milliseconds{100};
     generator.mean_connect_ms = to_milliseconds(time_opening) / static_cast<double>(opened);
 }
 
@@ -108,7 +112,7 @@ void summarize(Report& report, const Plan& plan, const std::vector<std::string>&
             measure::add(report.events[i].errors, totals.events[i].errors);
         }
     }
-    summarize_generator(report.generator, loops, end - timing.start);
+    summarize_generator(report.generator, loops);
     summarize_outages(report, plan, timing.start, end);
 }
 

@@ -82,7 +82,7 @@ void ServerWatch::finish() {
         if (watched.old_snapshot) close_snapshot(server);
         run_->report().activity.push_back(watched.activity);
     }
-    run_->report().limit = report::name_limit(run_->report());
+    report::find_limit(run_->report());
 }
 
 void ServerWatch::close_snapshot(std::size_t server) {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <stampede/report.hpp>
+#include <stampede/results.hpp>
 
 #include <concepts>
 
@@ -131,6 +131,7 @@ void fields(auto& io, Is<Metric> auto& value) {
 void fields(auto& io, Is<Generator> auto& value) {
     io("cpu_s", value.cpu_s);
     io("busy", value.busy);
+    io("starved", value.starved);
     io("limited", value.limited);
     io("connect_ms", value.connect_ms);
     io("mean_connect_ms", value.mean_connect_ms);
