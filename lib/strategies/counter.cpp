@@ -9,10 +9,10 @@
 namespace stampede {
 namespace {
 
-// A view forbids changing or dropping the columns that it reads, so it must not be there during a user's migration.
-bool totals_come_last(const Run& run) {
-    return std::ranges::any_of(run.options().at,
-                               [](const TimedEvent& event) { return event.name.starts_with("sql="); });
+void unpin_totals(Session& session, const std::string& schema) {
+    const SqlFile file = SqlFile::builtin("unpin-totals.sql");
+    const auto definition = session.value<std::string>(file.section("definition", {{"schema", schema}}));
+    session.execute(file.section("unpin", {{"schema", schema}, {"definition", definition}}));
 }
 
 } // namespace
@@ -88,7 +88,8 @@ void Counter::set_up(Run& run) {
     for (std::size_t server = 0; server < run.servers(); ++server) {
         run.session(server).execute(sql("schema"));
         if (options_.citus) distribute(run, server);
-        if (!totals_come_last(run)) run.session(server).execute(sql("totals"));
+        run.session(server).execute(sql("totals"));
+        if (!run.options().at.empty()) unpin_totals(run.session(server), schema_);
     }
     if (options_.citus) split_keys_by_shard(run);
     readers_ = options_.readers > 0 ? std::make_shared<Readers>(*this) : nullptr;
@@ -139,10 +140,6 @@ std::vector<Group> Counter::side_groups() {
 std::unique_ptr<Worker> Counter::worker(WorkerContext& /*context*/) { return std::make_unique<Writer>(*this); }
 
 Check Counter::check(Run& run) {
-    for (std::size_t server = 0; server < run.servers() && totals_come_last(run); ++server) {
-        // The verdict must not wait for a standby that a fault has taken away.
-        run.session(server).execute("SET LOCAL synchronous_commit = local;" + sql("totals"));
-    }
     const Check counts =
         check_counts(run, tally_, fmt::format("SELECT video_id, views FROM {}.view_counts", quote_identifier(schema_)));
     return readers_ ? combine(counts, readers_->check()) : counts;
