@@ -1,6 +1,6 @@
 #include "commands.hpp"
 #include "database_options.hpp"
-#include "process_setup.hpp"
+#include "prompts.hpp"
 #include "text/replace_file.hpp"
 
 #include <stampede/leftovers.hpp>

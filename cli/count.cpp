@@ -2,13 +2,11 @@
 #include "database_options.hpp"
 #include "load_options.hpp"
 #include "output.hpp"
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 
 #include <stampede/counting.hpp>
 
 #include <fmt/core.h>
-
-#include <sstream>
 
 namespace stampede::cli {
 namespace {
@@ -19,13 +17,13 @@ const std::set<std::string> count_load_options{
 
 void add_count_options(Parser& parser, CountOptions& options) {
     parser.section("Generated table");
-    parser.option("rows", "N[,N...]", "its size, or several (1M)", [&](const std::string& value, const auto& what) {
-        options.rows.clear();
-        std::istringstream sizes(value + ",");
-        for (std::string size; std::getline(sizes, size, ',');) {
-            options.rows.push_back(text::parse_count(size, what, 1, 1'000'000'000));
-        }
-    });
+    parser.option("rows", "N[,N...]", "its size, or several (default 1M)",
+                  [&](const std::string& value, const auto& what) {
+                      options.rows.clear();
+                      for (const std::string& size : comma_separated(value)) {
+                          options.rows.push_back(text::parse_count(size, what, 1, 1'000'000'000));
+                      }
+                  });
     parser.count("width", options.width, 0, 8000, "bytes of text in a row");
     parser.count("batch", options.batch, 1, 1000, "rows in each write");
     parser.count("readers", options.readers, 1, 1000, "connections that read the count");

@@ -1,6 +1,6 @@
 #include "database_options.hpp"
 
-#include "process_setup.hpp"
+#include "prompts.hpp"
 
 #include <ostream>
 

@@ -1,11 +1,8 @@
 #include "event_options.hpp"
 
-#include "load_options.hpp"
-
 namespace stampede::cli {
 
 EventChoice::EventChoice(Parser& parser, Options& options) : options_(options) {
-    if (parser.setter("check") == nullptr) add_load_options(parser, options, {"check"});
     parser.section("Faults");
     parser.texts("at", "TIME:ACTION", texts_,
                  "during the load: kill-connections, crash, sql=FILE or shell=COMMAND; repeatable");

@@ -6,7 +6,7 @@
 
 namespace stampede::cli {
 
-/// Adds `--at` and `--check` to a parser, or only `--at` if the parser already has the other.
+/// Adds `--at` to a parser.
 class EventChoice {
 public:
     EventChoice(Parser& parser, Options& options);

@@ -5,8 +5,6 @@
 namespace stampede::cli {
 namespace {
 
-constexpr double least_rate = 0.001;
-constexpr double most_rate = 1e9;
 constexpr Duration some_time = std::chrono::milliseconds{1};
 
 Stage parse_stage(const std::string& value, const std::string& what) {
@@ -36,11 +34,12 @@ void add_shape(Parser& parser, Options& options) {
     parser.count("clients", options.clients, 1, 100'000, "connections to each server");
     parser.count("threads", options.threads, 1, 1024, "event loops");
     parser.count("depth", options.depth, 1, 10'000, "transactions in flight on a connection");
-    parser.duration("duration", options.duration, some_time, "how long to run; 10s with no other limit");
+    parser.duration("duration", options.duration, some_time,
+                    options.duration ? "of each load" : "how long to run; 10s with no other limit");
     parser.count("transactions", options.transactions, 1, 1'000'000'000'000, "stop after N for each client");
     parser.duration("warm-up", options.warm_up, {}, "load first, and leave that out of the figures");
     parser.duration("hold", options.hold, {}, "BEGIN, write, wait this long with the locks held, COMMIT");
-    parser.count("duplicates", options.duplicates, 1, 1'000'000, "send each transaction N times");
+    parser.count("duplicates", options.duplicates, 1, 100'000, "send each transaction N times");
     parser.count("max-tries", options.max_tries, 0, 1'000'000,
                  "tries after deadlocks and serialization failures; 0 is no limit");
     parser.flag("old-snapshot", options.old_snapshot, "hold a snapshot open, as a long query would");

@@ -1,11 +1,11 @@
 #include "commands.hpp"
 #include "parser.hpp"
+#include "pg/libpq.hpp"
 #include "process_setup.hpp"
 
 #include <stampede/error.hpp>
 
 #include <fmt/core.h>
-#include <libpq-fe.h>
 
 #include <iostream>
 
@@ -53,8 +53,7 @@ int dispatch(std::vector<std::string> words, const Stop& stop) {
         return 0;
     }
     if (first == "--version" || first == "-V") {
-        const int libpq = PQlibVersion();
-        std::cout << fmt::format("stampede {} (libpq {}.{})\n", STAMPEDE_VERSION, libpq / 10000, libpq % 10000);
+        std::cout << fmt::format("stampede {} (libpq {})\n", STAMPEDE_VERSION, pg::version_text(PQlibVersion()));
         return 0;
     }
     std::string names;

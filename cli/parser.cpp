@@ -1,5 +1,6 @@
 #include "parser.hpp"
 
+#include <boost/algorithm/string/split.hpp>
 #include <boost/program_options/options_description.hpp>
 #include <boost/program_options/parsers.hpp>
 #include <fmt/core.h>
@@ -43,6 +44,12 @@ std::string harmless(const std::string& word) {
         return "(a connection string)";
     }
     return word.substr(0, 64);
+}
+
+std::vector<std::string> comma_separated(const std::string& list) {
+    std::vector<std::string> items;
+    boost::split(items, list, [](char letter) { return letter == ','; });
+    return items;
 }
 
 std::string Parser::with_default(const std::string& help, const std::string& value) {

@@ -25,6 +25,9 @@ struct Help {
 /// A word from the command line as a message may quote it: a misplaced connection string can hold a password.
 std::string harmless(const std::string& word);
 
+/// The items of `1,8,32`, empty ones included.
+std::vector<std::string> comma_separated(const std::string& list);
+
 /// One subcommand's options. A name is "clients", or "clients,c" with a short form. Each option writes to a variable,
 /// which must outlive `parse`, and whose value beforehand is shown as the default. Of repeats, the last stands.
 class Parser {

@@ -2,7 +2,7 @@
 #include "event_options.hpp"
 #include "output.hpp"
 #include "pgbench_flags.hpp"
-#include "process_setup.hpp"
+#include "prompts.hpp"
 #include "sweep_options.hpp"
 
 #include <stampede/experiment.hpp>

@@ -117,15 +117,17 @@ void PgbenchFlags::add_load(Parser& parser) {
     parser.flag("connect,C", options.connect_each, "open a new connection for each transaction");
     parser.flag("exit-on-abort", scenario.exit_on_abort, "end the load when any client aborts");
     parser.section("Pacing");
-    parser.number("rate,R", options.rate, 0.001, 1e9, "transactions a second, open loop");
+    parser.number("rate,R", options.rate, least_rate, most_rate, "transactions a second, open loop");
     parser.option("latency-limit,L", "MS", "count slower transactions as late; under -R, skip those already late",
                   [this](const auto& value, const auto& what) {
                       options.latency_limit = from_seconds(text::parse_number(value, what, 0.001, 1e10) / 1000);
                   });
+    parser.section("Load");
+    parser.duration("duration", options.duration, std::chrono::milliseconds{1}, "how long to run");
     add_load_options(parser, options,
-                     {"clients", "threads", "depth", "duration", "warm-up", "max-tries", "seed", "arrivals", "stage",
-                      "check", "require", "session-pooler", "connect-timeout", "statement-timeout", "outage-limit",
-                      "drain", "old-snapshot", "no-sampling"});
+                     {"clients", "threads", "depth", "warm-up", "max-tries", "seed", "arrivals", "stage", "check",
+                      "require", "session-pooler", "connect-timeout", "statement-timeout", "outage-limit", "drain",
+                      "old-snapshot", "no-sampling"});
 }
 
 void PgbenchFlags::add_reporting(Parser& parser) {

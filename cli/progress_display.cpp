@@ -1,21 +1,16 @@
 #include "progress_display.hpp"
 
+#include "process/environment.hpp"
 #include "report/format.hpp"
 
 #include <poll.h>
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include <cstdlib>
 #include <iostream>
 
 namespace stampede::cli {
 namespace {
-
-std::string_view environment_value(const char* name) {
-    const char* value = std::getenv(name); // NOLINT(concurrency-mt-unsafe): nothing sets the environment
-    return value == nullptr ? "" : value;
-}
 
 // Asked each time, since the window can be resized. A line that reached the last column would wrap.
 std::size_t usable_columns() {
@@ -33,8 +28,9 @@ bool would_block() {
 } // namespace
 
 ProgressDisplay::ProgressDisplay()
-    : terminal_(isatty(STDERR_FILENO) != 0 && environment_value("TERM") != "dumb" && environment_value("CI").empty()),
-      colour_(environment_value("NO_COLOR").empty()) {}
+    : terminal_(isatty(STDERR_FILENO) != 0 && process::environment_value("TERM") != "dumb" &&
+                process::environment_value("CI").empty()),
+      colour_(process::environment_value("NO_COLOR").empty()) {}
 
 void ProgressDisplay::show(const report::ProgressLine& line) {
     const std::scoped_lock lock(mutex_);

@@ -38,7 +38,7 @@ void add_counter_options(Parser& parser, CounterOptions& options) {
                   "how a row is chosen");
     parser.count("events", options.events, 1, 1'000'000'000'000'000, "stop after N views in all");
     parser.count("readers", options.readers, 0, 100'000, "more clients, which read counters and check each value");
-    parser.number("read-rate", options.read_rate, 0, 1e9, "their reads a second; 0 is as fast as they can");
+    parser.number("read-rate", options.read_rate, 0, most_rate, "their reads a second; 0 is as fast as they can");
     parser.count("flush-size", options.flush_size, 1, 10'000'000, "buffered: flush at this many views");
     parser.duration("flush-age", options.flush_age, std::chrono::milliseconds{1},
                     "buffered: flush what has waited this long");

@@ -7,16 +7,13 @@ void allow_list(Parser::Setter& setter, const std::string& option, SweepOptions&
     setter = [set_one = setter, option, &options](const std::string& list, const std::string& what) {
         options.values.erase(option);
         if (list.find(',') == std::string::npos) return set_one(list, what);
-        for (std::size_t start = 0; start <= list.size();) {
-            const std::size_t end = std::min(list.find(',', start), list.size());
-            const std::string value = list.substr(start, end - start);
+        for (const std::string& value : comma_separated(list)) {
             if (value.size() == 3 && value.starts_with('0') && value[1] != '.') {
                 throw Error(what + " takes commas as a list, not as thousands", "write 10000 or 10k");
             }
             // The option's own setter knows its range.
             set_one(value, what);
             options.values[option].push_back(text::parse_number(value, what));
-            start = end + 1;
         }
     };
 }

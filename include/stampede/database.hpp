@@ -7,6 +7,7 @@
 
 namespace stampede {
 
+/// What a `Database` chooses from.
 struct DatabaseOptions {
     /// The first choice. Without it comes `DATABASE_URL`, and then a throwaway server.
     Servers dsn{};
@@ -24,6 +25,7 @@ struct DatabaseOptions {
 /// The database to work on, chosen as the CLI chooses it. A throwaway one lasts as long as this object.
 class Database {
 public:
+    /// Starts any throwaway servers. Throws `Error` for a `DATABASE_URL` that is not confirmed.
     explicit Database(const DatabaseOptions& options = {});
 
     /// For `Options::dsn`.

@@ -18,6 +18,7 @@ public:
     /// Abandons a run that has not ended, and waits for its tear-down. Run the loop once more before closing it.
     ~Experiment();
 
+    /// Whether the run has ended, tear-down included.
     [[nodiscard]] bool done() const;
     /// Once done: the report. Throws what set-up threw, if nothing ran.
     [[nodiscard]] const Report& report() const;

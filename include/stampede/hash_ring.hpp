@@ -21,6 +21,7 @@ public:
 
     /// The place in `nodes()` of the owner of `key`.
     [[nodiscard]] std::size_t owner(std::string_view key) const;
+    /// In the order given.
     [[nodiscard]] const std::vector<RingNode>& nodes() const { return nodes_; }
 
 private:

@@ -8,6 +8,7 @@
 
 namespace stampede {
 
+/// The shape of a `LocalCitus`.
 struct LocalCitusOptions {
     /// From 1 to 32.
     int workers = 2;
@@ -24,7 +25,9 @@ public:
 
     /// The coordinator's.
     [[nodiscard]] std::string dsn() const { return nodes_.front().dsn(); }
+    /// The node that clients connect to.
     [[nodiscard]] LocalServer& coordinator() { return nodes_.front(); }
+    /// The nodes that hold the shards.
     [[nodiscard]] std::span<LocalServer> workers() { return nodes().subspan(1); }
     /// The coordinator, and then the workers.
     [[nodiscard]] std::span<LocalServer> nodes() { return nodes_; }

@@ -11,6 +11,7 @@ namespace stampede {
 
 class LocalServer;
 
+/// How a `LocalServer` is made.
 struct LocalServerOptions {
     /// Lines for postgresql.conf, over the defaults.
     std::map<std::string, std::string> settings{};
@@ -30,6 +31,7 @@ struct LocalServerOptions {
 /// It is gone with the object, and with the process however that ends. Any thread may call it.
 class LocalServer {
 public:
+    /// Returns once it accepts connections. Throws `Error`, with the end of its log, if it cannot start.
     explicit LocalServer(const LocalServerOptions& options = {});
     LocalServer(LocalServer&&) noexcept;
     LocalServer& operator=(LocalServer&&) noexcept;
@@ -40,6 +42,7 @@ public:
     [[nodiscard]] std::string dsn() const;
     /// The same over the private Unix socket.
     [[nodiscard]] std::string socket_dsn() const;
+    /// Its TCP port on 127.0.0.1, which a restart keeps.
     [[nodiscard]] int port() const;
     /// Where this server's `psql` and `pgbench` are.
     [[nodiscard]] std::string bin_dir() const;

@@ -20,6 +20,7 @@ struct Script {
     static Script read(const std::string& path, int weight = 1);
     /// One of `builtin_names`, or a prefix that only one of them has.
     static Script builtin(std::string_view name, int weight = 1);
+    /// `tpcb-like`, `simple-update` and `select-only`.
     static std::vector<std::string> builtin_names();
 };
 
@@ -40,6 +41,7 @@ struct PgbenchLog {
     std::chrono::seconds aggregate_interval{};
 };
 
+/// What a `Pgbench` runs. The clients, the rate and the length are in `Options`.
 struct PgbenchOptions {
     /// With none, it runs `tpcb-like`.
     std::vector<Script> scripts{};
@@ -62,6 +64,7 @@ struct PgbenchOptions {
     bool exit_on_abort = false;
     /// Send what `\shell` prints to standard error instead of standard output.
     bool shell_to_stderr = false;
+    /// As with `-l`.
     std::optional<PgbenchLog> log{};
     /// Hears each line that pgbench would print to standard error, from any thread but one line at a time.
     std::function<void(const std::string&)> on_message{};
@@ -109,6 +112,7 @@ struct PgbenchConnection {
 /// The connection string that leads where pgbench would connect.
 std::string pgbench_dsn(const PgbenchConnection& connection);
 
+/// How `pgbench_accounts` is cut, as with `--partition-method`.
 enum class Partitioning : std::uint8_t { range, hash };
 
 /// What `pgbench -i` makes.

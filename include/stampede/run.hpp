@@ -16,14 +16,18 @@ public:
 
     /// The options, with the seed and the servers' names filled in.
     [[nodiscard]] virtual const Options& options() const = 0;
+    /// Which server owns a key.
     [[nodiscard]] virtual const HashRing& ring() const = 0;
+    /// How many there are.
     [[nodiscard]] std::size_t servers() const { return options().dsn.size(); }
+    /// Whether a pooler such as PgBouncer stands in front of it.
     [[nodiscard]] virtual bool behind_pooler(std::size_t server) const = 0;
     /// Whether the database has the Citus extension.
     [[nodiscard]] virtual bool citus(std::size_t server) const = 0;
 
     /// The run's own connection to a server, for a scenario's blocking steps. A timed event uses `connect`.
     virtual Session& session(std::size_t server) = 0;
+    /// That of the first server.
     Session& session() { return session(0); }
     /// A new connection, from any thread.
     [[nodiscard]] virtual Session connect(std::size_t server) const = 0;

@@ -9,6 +9,7 @@
 
 namespace stampede {
 
+/// How a `Session` connects, and how long it waits.
 struct SessionOptions {
     /// Shown in `pg_stat_activity`.
     std::string application_name = "stampede";
@@ -16,8 +17,8 @@ struct SessionOptions {
     Duration connect_timeout = std::chrono::seconds{5};
     /// The longest wait for a reply, after which the connection is closed. Zero waits for ever.
     Duration timeout{};
-    /// A statement may take any time, but after each silence this long the server must answer a new connection, or
-    /// this one is closed. Zero never asks.
+    /// A statement may take any time, but after each silence this long the server must show, on a new connection, that
+    /// it is still working on it, or this one is closed. Zero never asks.
     Duration patience = std::chrono::seconds{60};
     /// Cancels the running statement, which then throws `Interrupted`.
     Stop stop{};
@@ -28,6 +29,7 @@ struct SessionOptions {
 /// One blocking connection, for set-up and checks. It throws `SqlError`, and leaves no state in a pooled connection.
 class Session {
 public:
+    /// Connects. `dsn` is a libpq connection string or URL.
     explicit Session(const std::string& dsn, const SessionOptions& options = {});
     Session(Session&&) noexcept;
     Session& operator=(Session&&) noexcept;

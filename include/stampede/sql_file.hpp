@@ -25,10 +25,13 @@ public:
     /// The paths of the shipped files under a folder of sql/, in order.
     static std::vector<std::string> builtin_paths(std::string_view folder);
 
+    /// What names it in messages.
     [[nodiscard]] const std::string& origin() const { return origin_; }
     /// The whole file, for psql.
     [[nodiscard]] const std::string& text() const { return text_; }
+    /// In the order of the file, in lower case.
     [[nodiscard]] std::vector<std::string> section_names() const;
+    /// Whether there is a section of this name.
     [[nodiscard]] bool has(std::string_view section) const;
 
     /// A section with its variables filled in; others stay as they are. Throws `Error` if there is no such section.

@@ -11,6 +11,7 @@ public:
     /// Safe from any thread, and from a signal handler.
     void trigger() const noexcept { flag_->set = true; }
 
+    /// Whether this one, or one that it is a `child` of, has been.
     [[nodiscard]] bool triggered() const noexcept {
         const Flag* flag = flag_.get();
         while (flag != nullptr && !flag->set) flag = flag->parent.get();

@@ -1,7 +1,7 @@
 #include "events/complaint.hpp"
 
 #include "pg/target.hpp"
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 
 #include <stampede/error.hpp>
 

@@ -1,8 +1,8 @@
 #include "events/complaint.hpp"
 #include "events/pooled_script.hpp"
 #include "pg/target.hpp"
+#include "process/environment.hpp"
 #include "process/postgres_programs.hpp"
-#include "process/spawn.hpp"
 #include "text/files.hpp"
 
 #include <stampede/error.hpp>
@@ -10,8 +10,6 @@
 #include <stampede/run.hpp>
 
 #include <filesystem>
-#include <iomanip>
-#include <sstream>
 #include <thread>
 
 namespace stampede {
@@ -28,12 +26,6 @@ struct Migration {
     void apply(const Run& run, std::size_t server) const;
     [[nodiscard]] process::Command command(const Run& run, std::size_t server) const;
 };
-
-std::string dsn_of(const pg::Keywords& keywords) {
-    std::ostringstream dsn;
-    for (const auto& [keyword, value] : keywords) dsn << keyword << '=' << std::quoted(value, '\'') << ' ';
-    return dsn.str();
-}
 
 // An earlier event may have taken the server down.
 void await_server(const Run& run, std::size_t server) {
@@ -75,7 +67,7 @@ process::Command Migration::command(const Run& run, std::size_t server) const {
         input = events::pooled_script(text, origin, schema);
     }
     arguments.push_back("--file=" + (input ? "-" : path));
-    process::Command psql_command = process::client_command(psql, dsn_of(keywords), arguments);
+    process::Command psql_command = process::client_command(psql, pg::dsn_of(keywords), arguments);
     psql_command.input = input.value_or("");
     return psql_command;
 }
@@ -108,9 +100,14 @@ TimedEvent sql_event(Duration at, const std::string& path, const SqlVariables& v
     if (path.empty() || path.find("://") != std::string::npos) {
         throw Error("sql= needs the path of a file", "write it as in 5s:sql=migration.sql");
     }
-    std::string text = text::plain_text(text::read_file(path, std::size_t{16} << 20), path);
+    const std::string bytes = text::read_file(path, text::largest_sql_file);
+    std::string text = text::plain_text(bytes, path);
     const bool rereadable = std::filesystem::is_regular_file(path) && !path.starts_with("/dev/");
-    return migration_event(at, {path, std::move(text), rereadable ? std::filesystem::absolute(path) : "", variables});
+    // psql keeps a CR within quotes, and takes lines that end in CR alone for one line.
+    const bool has_neighbours =
+        text.find("\\ir") != std::string::npos || text.find("\\include_relative") != std::string::npos;
+    const bool in_place = rereadable && (text == bytes || (has_neighbours && bytes.find('\n') != std::string::npos));
+    return migration_event(at, {path, std::move(text), in_place ? std::filesystem::absolute(path) : "", variables});
 }
 
 TimedEvent sql_event(Duration at, const SqlFile& file, const SqlVariables& variables) {

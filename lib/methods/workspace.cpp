@@ -8,9 +8,11 @@ namespace stampede::methods {
 namespace {
 
 Session open_session(const Options& load, const std::string& application_name, const Stop& stop) {
-    return Session(
-        load.dsn.front().dsn,
-        {.application_name = application_name, .connect_timeout = load.connect_timeout, .stop = stop, .primary = true});
+    return Session(load.dsn.front().dsn, {.application_name = application_name,
+                                          .connect_timeout = load.connect_timeout,
+                                          .patience = load.statement_timeout,
+                                          .stop = stop,
+                                          .primary = true});
 }
 
 } // namespace

@@ -19,6 +19,8 @@ std::string one_line(std::string_view text) {
 
 } // namespace
 
+std::string version_text(int number) { return std::to_string(number / 10000) + "." + std::to_string(number % 10000); }
+
 std::string last_error(const PGconn* connection) { return one_line(PQerrorMessage(connection)); }
 
 bool decrypted_input_waits(PGconn* connection) {

@@ -25,6 +25,9 @@ using Result = std::unique_ptr<PGresult, Freer<PQclear>>;
 /// The SQLSTATE that stands for a lost connection.
 inline constexpr std::string_view connection_lost = "08006";
 
+/// `18.6` for 180006.
+std::string version_text(int number);
+
 /// libpq's last complaint about a connection, on one line.
 std::string last_error(const PGconn* connection);
 

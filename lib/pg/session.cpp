@@ -1,4 +1,4 @@
-#include "pg/target.hpp"
+#include "pg/inquiry.hpp"
 
 #include <stampede/error.hpp>
 #include <stampede/session.hpp>
@@ -14,7 +14,8 @@ namespace stampede {
 class Session::Impl {
 public:
     Impl(const std::string& dsn, const SessionOptions& options)
-        : target_(dsn, options), patience_(options.patience), socket_(target_.dial()),
+        : target_(dsn, options), patience_(options.patience),
+          inquiry_limit_(std::max(options.patience, options.connect_timeout)), socket_(target_.dial()),
           version(PQserverVersion(socket_.get())), backend(PQbackendPID(socket_.get())),
           description(fmt::format("{}@{}:{}/{}", PQuser(get()), PQhost(get()), PQport(get()), PQdb(get()))),
           stop(options.stop), timeout(options.timeout) {}
@@ -30,13 +31,13 @@ public:
         return get();
     }
 
-    /// Reads every result of what was just sent, so that the session stays usable, and only then throws.
-    Rows collect(int sent, const std::function<void(const Row&)>& visit = {}) {
+    /// Reads every result of `sql`, just sent, so that the session stays usable, and only then throws.
+    Rows collect(const std::string& sql, int sent, const std::function<void(const Row&)>& visit = {}) {
         if (sent == 0) lose(pg::last_error(get()));
         cancelled_.reset();
         Rows last;
         std::exception_ptr trouble;
-        while (pg::Result result = next_result()) {
+        while (pg::Result result = next_result(sql)) {
             const ExecStatusType status = PQresultStatus(result.get());
             if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
                 lose("a Session cannot COPY to or from the client");
@@ -61,28 +62,44 @@ private:
         for (const Row& row : rows) visit(row);
     }
 
-    pg::Result next_result() {
+    pg::Result next_result(const std::string& sql) {
         const Instant asked = PQisBusy(get()) != 0 ? Clock::now() : Instant{};
         Instant heard = asked;
+        std::optional<pg::Inquiry> inquiry;
         while (PQisBusy(get()) != 0) {
             const Instant now = Clock::now();
             if (timeout != Duration::zero() && now - asked > timeout) {
                 lose(fmt::format("{} did not answer within {:g} s", description, to_seconds(timeout)));
             }
             if (stop.triggered()) cancel(now);
-            const auto events = static_cast<short>(PQflush(get()) == 1 ? POLLIN | POLLOUT : POLLIN);
-            pollfd socket{PQsocket(get()), events, 0};
-            if (pg::decrypted_input_waits(get()) || poll(&socket, 1, 20) > 0) {
+            if (stirs_within(20)) {
                 heard = now;
+                inquiry.reset();
             } else if (patience_ != Duration::zero() && now - heard > patience_ && !cancelled_) {
-                if (!target_.host_answers(get()) && poll(&socket, 1, 0) == 0) {
-                    lose(description + " has gone silent, and answers no new connection");
-                }
+                if (!inquiry) inquiry.emplace(target_, get(), sql, inquiry_limit_);
+                if (!inquiry->ended()) continue;
+                heed(inquiry->finding());
+                inquiry.reset();
                 heard = Clock::now();
             }
             if (PQconsumeInput(get()) == 0) lose(pg::last_error(get()));
         }
         return pg::Result(PQgetResult(get()));
+    }
+
+    bool stirs_within(int milliseconds) {
+        const auto events = static_cast<short>(PQflush(get()) == 1 ? POLLIN | POLLOUT : POLLIN);
+        pollfd socket{PQsocket(get()), events, 0};
+        // A flush that has to wait also reads, and one that fails closes the socket.
+        return PQisBusy(get()) == 0 || !connected() || pg::decrypted_input_waits(get()) ||
+               poll(&socket, 1, milliseconds) > 0;
+    }
+
+    void heed(std::optional<pg::Failure> finding) {
+        // The statement may have only just ended, with its reply on the way.
+        if (!finding || stirs_within(1000)) return;
+        finding->message = description + " " + finding->message;
+        refuse(*finding);
     }
 
     void cancel(Instant now) {
@@ -110,6 +127,7 @@ private:
 
     pg::Target target_;
     Duration patience_;
+    Duration inquiry_limit_;
     pg::Socket socket_;
     std::optional<Instant> cancelled_;
 
@@ -126,14 +144,16 @@ Session::Session(Session&&) noexcept = default;
 Session& Session::operator=(Session&&) noexcept = default;
 Session::~Session() = default;
 
-Rows Session::execute(const std::string& script) { return impl_->collect(PQsendQuery(impl_->ready(), script.c_str())); }
+Rows Session::execute(const std::string& script) {
+    return impl_->collect(script, PQsendQuery(impl_->ready(), script.c_str()));
+}
 
 Rows Session::query_encoded(const std::string& sql, const std::vector<detail::Oid>& types,
                             const detail::Parameters& parameters) {
     pg::ParameterArrays arrays;
     arrays.assign(parameters, 0, types.size(), true);
-    return impl_->collect(PQsendQueryParams(impl_->ready(), sql.c_str(), arrays.count(), types.data(), arrays.values(),
-                                            arrays.lengths(), arrays.formats(), 0));
+    return impl_->collect(sql, PQsendQueryParams(impl_->ready(), sql.c_str(), arrays.count(), types.data(),
+                                                 arrays.values(), arrays.lengths(), arrays.formats(), 0));
 }
 
 void Session::stream(const std::string& sql, const std::function<void(const Row&)>& visit) {
@@ -144,7 +164,7 @@ void Session::stream(const std::string& sql, const std::function<void(const Row&
 #else
     PQsetSingleRowMode(connection);
 #endif
-    impl_->collect(sent, visit);
+    impl_->collect(sql, sent, visit);
 }
 
 void Session::limit(const Stop& stop, Duration timeout) {

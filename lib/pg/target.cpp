@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <iomanip>
+#include <sstream>
 
 namespace stampede::pg {
 namespace {
@@ -78,7 +80,8 @@ struct KeywordArrays {
 } // namespace
 
 Keywords parse_dsn(const std::string& dsn) {
-    const bool url = dsn.find("://") != std::string::npos;
+    // A keyword's value may hold :// too.
+    const bool url = dsn.find("://") < dsn.find('=');
     if (!url && dsn.find_first_of("=@") == std::string::npos)
         return dsn.empty() ? Keywords{} : Keywords{{"dbname", dsn}};
     PQconninfoOption* parsed = PQconninfoParse(dsn.c_str(), nullptr);
@@ -90,6 +93,14 @@ Keywords parse_dsn(const std::string& dsn) {
                     "'host=HOST port=PORT user=USER dbname=DATABASE'");
     }
     return keywords;
+}
+
+std::string dsn_of(const Keywords& keywords) {
+    std::ostringstream dsn;
+    for (const auto& [keyword, value] : keywords) {
+        dsn << (dsn.tellp() > 0 ? " " : "") << keyword << '=' << std::quoted(value, '\'');
+    }
+    return dsn.str();
 }
 
 Keywords default_keywords() { return keywords_of(PQconndefaults()); }
@@ -117,14 +128,13 @@ Socket Target::dial() const {
     return socket;
 }
 
-bool Target::host_answers(PGconn* connection) const {
+std::string Target::dsn_of_host(PGconn* connection) const {
     Keywords same_host = keywords_;
     same_host["host"] = PQhost(connection);
     same_host["hostaddr"] = PQhostaddr(connection);
     same_host["port"] = PQport(connection);
     same_host["target_session_attrs"] = "any";
-    const KeywordArrays arrays(same_host);
-    return PQpingParams(arrays.names.data(), arrays.values.data(), 0) != PQPING_NO_RESPONSE;
+    return dsn_of(same_host);
 }
 
 void Target::prefer_host_of(PGconn* connection) {

@@ -1,7 +1,7 @@
 #include "process/postgres_programs.hpp"
 
 #include "pg/target.hpp"
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 
 #include <stampede/error.hpp>
 
@@ -9,7 +9,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <iomanip>
 #include <sstream>
 
 namespace stampede::process {
@@ -63,7 +62,7 @@ std::string postgres_program(const std::string& name) {
 Command client_command(const std::string& program, const std::string& dsn, const std::vector<std::string>& arguments) {
     Command command{.argv = {program}};
     command.argv.insert(command.argv.end(), arguments.begin(), arguments.end());
-    std::ostringstream rest;
+    pg::Keywords rest;
     for (const auto& [keyword, value] : pg::parse_dsn(dsn)) {
         if (keyword == "password") {
             command.environment["PGPASSWORD"] = value;
@@ -71,10 +70,10 @@ Command client_command(const std::string& program, const std::string& dsn, const
             throw Error(keyword + " cannot be handed to " + program + " safely",
                         "put it in a connection service file, and name that with service=");
         } else {
-            rest << keyword << '=' << std::quoted(value, '\'') << ' ';
+            rest[keyword] = value;
         }
     }
-    command.argv.push_back(rest.str());
+    command.argv.push_back(pg::dsn_of(rest));
     return command;
 }
 

@@ -1,5 +1,5 @@
 #include "pg/target.hpp"
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 
 #include <stampede/pgbench.hpp>
 
@@ -20,15 +20,6 @@ std::string default_database() {
     return name;
 }
 
-std::string quoted_setting(const std::string& value) {
-    std::string quoted = "'";
-    for (const char c : value) {
-        if (c == '\'' || c == '\\') quoted += '\\';
-        quoted += c;
-    }
-    return quoted + "'";
-}
-
 } // namespace
 
 std::string pgbench_dsn(const PgbenchConnection& connection) {
@@ -42,10 +33,7 @@ std::string pgbench_dsn(const PgbenchConnection& connection) {
     for (const auto& [keyword, value] : flags) {
         if (!value.empty()) keywords.try_emplace(keyword, value);
     }
-    std::string dsn;
-    for (const auto& [keyword, value] : keywords)
-        dsn += (dsn.empty() ? "" : " ") + keyword + "=" + quoted_setting(value);
-    return dsn;
+    return pg::dsn_of(keywords);
 }
 
 } // namespace stampede

@@ -1,6 +1,6 @@
 #include <stampede/database.hpp>
 
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 #include "server/address.hpp"
 #include "server/several.hpp"
 

@@ -1,7 +1,7 @@
 #include "server/guardian.hpp"
 
+#include "process/environment.hpp"
 #include "process/kill_family.hpp"
-#include "process/spawn.hpp"
 #include "server/credentials.hpp"
 #include "text/embedded.hpp"
 

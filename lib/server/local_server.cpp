@@ -1,7 +1,7 @@
 #include <stampede/local_server.hpp>
 
+#include "process/environment.hpp"
 #include "process/postgres_programs.hpp"
-#include "process/spawn.hpp"
 #include "server/credentials.hpp"
 #include "server/guardian.hpp"
 

@@ -32,7 +32,8 @@ std::string plain_text(std::string_view bytes, const std::string& origin) {
         throw Error(origin + " holds NUL bytes, so it is UTF-16 or not text", "save it as UTF-8");
     }
     if (bytes.starts_with("\xEF\xBB\xBF")) bytes.remove_prefix(3);
-    return boost::replace_all_copy(std::string(bytes), "\r\n", "\n");
+    const char* line_end = bytes.find('\n') == std::string_view::npos ? "\r" : "\r\n";
+    return boost::replace_all_copy(std::string(bytes), line_end, "\n");
 }
 
 } // namespace stampede::text

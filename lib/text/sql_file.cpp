@@ -92,7 +92,7 @@ SqlFile::SqlFile(std::string_view text, std::string origin)
     }
 }
 
-SqlFile SqlFile::read(const std::string& path) { return {text::read_file(path, std::size_t{16} << 20), path}; }
+SqlFile SqlFile::read(const std::string& path) { return {text::read_file(path, text::largest_sql_file), path}; }
 
 SqlFile SqlFile::builtin(std::string_view path) {
     const std::string origin = fmt::format("sql/{}", path);

@@ -75,6 +75,7 @@ TEST_CASE("a server that is down or refuses us gets one clear message") {
     check_refusal(run_sharded("password=hunter2"), "password authentication failed", "password");
     check_refusal(run_sharded("dbname=nothing"), "\"nothing\" does not exist", "database");
     check_refusal(run_sharded("", {"--clients", "2000"}), "2000", "max_connections");
+    check_refusal(run_sharded("", {"--clients", "2", "--readers", "2000"}), "2000 more for readers", "max_connections");
 }
 
 TEST_CASE("a role needs CREATE on the database and room for its clients, and nothing else") {
@@ -84,6 +85,9 @@ TEST_CASE("a role needs CREATE on the database and room for its clients, and not
     check_refusal(run_sharded(plain, {"--clients", "2"}), "permission denied", "GRANT CREATE");
     admin.execute("GRANT CREATE ON DATABASE postgres TO plain");
     check_refusal(run_sharded(plain, {"--clients", "20"}), "connections", "--clients");
+    check_refusal(run_sharded(plain, {"--clients", "4", "--readers", "4"}), "asks for 4, with 4 more for readers",
+                  "connection limit of the role (now 8)");
+    check_refusal(run_sharded(plain, {"--clients", "7", "--old-snapshot"}), "1 more for the old snapshot", "--clients");
     const auto exit = run_sharded(plain, {"--clients", "2", "hot-row", "ledger"});
     CHECK_MESSAGE(exit.status == 0, exit.err);
 }

@@ -1,5 +1,7 @@
 #include "events/fixtures.hpp"
 
+#include <fmt/core.h>
+
 #include <filesystem>
 
 namespace stampede::test {
@@ -121,6 +123,33 @@ TEST_CASE("sql= resolves names in the run's schema alone, and stops at its first
     CHECK(exit_status(report) == 2);
     CHECK(psql_value(dsn, "SELECT count(*) FROM precious") == "0");
     CHECK(psql_value(dsn, "SELECT count(*) FROM information_schema.columns WHERE table_schema = 'public'") == "0");
+}
+
+TEST_CASE("a sql= file does the same with any line ends") {
+    const TempFolder folder;
+    const std::string dsn = new_database();
+    psql_value(dsn, "CREATE TABLE texts (body text)");
+    for (const char* end : {"\n", "\r\n", "\r"}) {
+        const auto sql =
+            fmt::format("\\set one 1{0}-- a note{0}INSERT INTO public.texts VALUES (:one || '{0}');{0}", end);
+        CHECK(exit_status(run_with_event(dsn, sql_event(0s, folder.write("m.sql", sql)))) == 0);
+    }
+    CHECK(psql_value(dsn, "SELECT count(*) FROM texts WHERE body = E'1\\n'") == "3");
+}
+
+TEST_CASE("any event may alter the columns that view_counts reads, and read that view") {
+    const auto widen_between_reads = [](Run& run) {
+        await_views(run);
+        run.connect(0).execute("ALTER TABLE " + run.schema() + ".counter_shards ALTER views TYPE numeric");
+        await_views(run);
+    };
+    const TimedEvent reading = sql_event(0s, SqlFile("SELECT sum(views) FROM view_counts", "read"));
+    Options options = during(server().dsn(), widen_between_reads);
+    options.at.push_back(reading);
+    const Report report = run(Sharded(), options);
+    INFO(shown(report));
+    CHECK(exit_status(report) == 0);
+    CHECK(report.verdict == Verdict::pass);
 }
 
 TEST_CASE("the load outlasts its duration until an event has ended, and shows its stall") {

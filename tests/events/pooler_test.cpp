@@ -1,64 +1,13 @@
 #include "events/fixtures.hpp"
 #include "events/pooled_script.hpp"
-#include "pg/target.hpp"
-#include "process/spawn.hpp"
-#include "support/loopback.hpp"
+#include "support/pooler.hpp"
 
 #include <fmt/core.h>
-#include <pwd.h>
 
-#include <csignal>
 #include <future>
 
 namespace stampede::test {
 namespace {
-
-std::string pgbouncer_program() {
-    auto folders = process::search_path();
-    folders.emplace_back("/usr/sbin");
-    for (const std::string& folder : folders) {
-        if (process::is_program(folder + "/pgbouncer")) return folder + "/pgbouncer";
-    }
-    return {};
-}
-
-/// PgBouncer in front of a new database, with `backends` connections to it.
-class Pooler {
-public:
-    Pooler(const std::string& mode, int backends) {
-        pg::Keywords target = pg::parse_dsn(direct);
-        const int port = port_of(listen_on_loopback());
-        const auto users = folder_.write("users", fmt::format("\"postgres\" \"{}\"\n", target["password"]));
-        const auto settings =
-            folder_.write("pgbouncer.ini",
-                          fmt::format("[databases]\n* = host=127.0.0.1 port={}\n[pgbouncer]\nlisten_addr = 127.0.0.1\n"
-                                      "listen_port = {}\nunix_socket_dir =\nauth_type = md5\nauth_file = {}\n"
-                                      "pool_mode = {}\ndefault_pool_size = {}\n",
-                                      target["port"], port, users, mode, backends));
-        process::Command command{.argv = {pgbouncer_program(), "--quiet", settings}};
-        // It refuses to run as root.
-        if (const passwd* nobody = getuid() == 0 ? getpwnam("nobody") : nullptr) {
-            command.user = {nobody->pw_uid, nobody->pw_gid};
-            for (const auto& path : {folder_.path(), users, settings}) {
-                REQUIRE(chown(path.c_str(), nobody->pw_uid, nobody->pw_gid) == 0);
-            }
-        }
-        child_.emplace(command);
-        dsn = direct + " port=" + std::to_string(port);
-        REQUIRE(eventually([&] { return error_of([&] { const Session trial(dsn); }).empty(); }));
-    }
-
-    Pooler(const Pooler&) = delete;
-    Pooler& operator=(const Pooler&) = delete;
-    ~Pooler() { child_->signal(SIGKILL); }
-
-    std::string direct = new_database();
-    std::string dsn;
-
-private:
-    TempFolder folder_;
-    std::optional<process::Child> child_;
-};
 
 /// Another client of the pool. It keeps asking, and notes any reply that is not its own or shows leftover state.
 class Bystander {
@@ -134,6 +83,23 @@ TEST_CASE("PgBouncer in transaction mode") {
     const TimedEvent indexing = sql_event(0s, SqlFile("\nCREATE INDEX CONCURRENTLY ON counter_shards (views)", "m"));
     CHECK(contains(error_of([&] { run_with_event(pooler.dsn, indexing); }), "m:2: a statement that cannot run in a"));
     CHECK(bystander.trouble() == "");
+}
+
+TEST_CASE("--session-pooler is refused for a pool that shares its backends, and leaves nothing in it") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    for (const auto& [mode, order] :
+         {std::pair{"transaction", ""}, {"transaction", "server_round_robin = 1"}, {"statement", ""}}) {
+        CAPTURE(mode);
+        const Pooler pooler(mode, 2, new_database(), order);
+        // Two statements at once open both backends.
+        const auto nap = [&] { Session(pooler.dsn).execute("SELECT pg_sleep(0.1)"); };
+        auto other = std::async(std::launch::async, nap);
+        nap();
+        other.get();
+        const Options options{.dsn = pooler.dsn, .clients = 4, .duration = 100ms, .session_pooler = true};
+        CHECK(contains(error_of([&] { run(Sharded(), options); }), "is not in session mode"));
+        CHECK(psql_value(pooler.dsn, "SELECT count(*) FROM pg_prepared_statements") == "0");
+    }
 }
 
 TEST_CASE("PgBouncer in session mode") {

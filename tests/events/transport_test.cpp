@@ -1,5 +1,5 @@
 #include "events/fixtures.hpp"
-#include "process/spawn.hpp"
+#include "process/environment.hpp"
 
 #include <sys/stat.h>
 

@@ -34,15 +34,17 @@ private:
         std::string bytes;
     };
 
+    [[nodiscard]] bool passing() const { return !proxy_.silent_ && proxy_.deadenings_ == deadenings_before_; }
+
     bool step() {
-        const bool moving = !parcels_.empty() && !proxy_.silent_;
+        const bool moving = !parcels_.empty() && passing();
         std::array<pollfd, 2> watched{};
         for (const End end : {frontend, backend}) watched[end] = {ended_[end] ? -1 : ends_[end].get(), POLLIN, 0};
         poll(watched.data(), watched.size(), moving ? 1 : 10);
         for (const End end : {frontend, backend}) {
             if (watched[end].revents != 0) receive(end);
         }
-        for (; !parcels_.empty() && !proxy_.silent_ && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
+        for (; !parcels_.empty() && passing() && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
             if (parcels_.front().bytes.empty() || !pass_on(parcels_.front().from, parcels_.front().bytes)) return false;
         }
         // A client may get no more work, and so never reach the byte at which it was to be cut.
@@ -113,6 +115,7 @@ private:
     }
 
     Proxy& proxy_;
+    int deadenings_before_ = proxy_.deadenings_;
     std::array<process::Descriptor, 2> ends_;
     std::array<bool, 2> ended_{};
     std::deque<Parcel> parcels_;

@@ -45,6 +45,8 @@ public:
     void inject(const Fault& fault);
     /// While silent it accepts connections and keeps them open, but passes nothing on.
     void silence(bool silent) { silent_ = silent; }
+    /// The connections that are open now stay so, but never pass anything on again. Later ones work.
+    void deaden() { ++deadenings_; }
     /// Holds back everything that it passes on, in each direction.
     void delay(Duration time) { delay_ = time; }
 
@@ -61,6 +63,7 @@ private:
     int port_;
     std::atomic<bool> closing_ = false;
     std::atomic<bool> silent_ = false;
+    std::atomic<int> deadenings_ = 0;
     std::atomic<Duration> delay_{};
     std::mutex mutex_;
     std::condition_variable changed_;

@@ -125,6 +125,7 @@ TEST_CASE("SQL is cut where psql cuts it") {
     CHECK(statements_in("SELECT :scale::text, ':scale', a:::b;") == Texts{"SELECT $1::text, '$2', a:::b;"});
     CHECK(statements_in("CREATE FUNCTION f() RETURNS int BEGIN ATOMIC SELECT CASE WHEN true THEN 1 END; END; END;")
               .size() == 2);
+    CHECK(statements_in("\\set a 1 + \\\r 2\r-- note\rSELECT\r:a;\r") == Texts{"SELECT\n$1;"});
     CHECK(statements_in("\xEF\xBB\xBF\\SET a 1 + \\\r\n 2\r\n\r\nSELECT\r\n:a;\r\n") == Texts{"SELECT\n$1;"});
 }
 

@@ -35,6 +35,11 @@ TEST_CASE("a SQL file saved with a BOM, CRLF and capitals reads the same") {
     CHECK(file.section("read") == "SELECT\n1;");
 }
 
+TEST_CASE("CR alone ends the lines of a file that has no LF, and is data in any other") {
+    CHECK(stampede::SqlFile("\\echo\r-- name: read\rSELECT\r1;\r", "mac.sql").section("read") == "SELECT\n1;");
+    CHECK(stampede::SqlFile("SELECT '\r';\n", "unix.sql").section("") == "SELECT '\r';");
+}
+
 TEST_CASE("a fault in a SQL file names its line") {
     using stampede::test::contains;
     const auto fault = [](std::string_view text) {

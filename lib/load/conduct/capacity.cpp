@@ -1,5 +1,7 @@
 #include "load/conduct/capacity.hpp"
 
+#include "pg/slots.hpp"
+
 #include <stampede/error.hpp>
 
 #include <fmt/core.h>
@@ -8,66 +10,52 @@
 #include <thread>
 
 namespace stampede::load {
+namespace {
 
-void require_descriptors(std::int64_t connections, int threads) {
+void await_slots(Session& session, std::int64_t needed, const std::string& demand) {
+    // The backends of a run that has just ended take a moment to go.
+    for (int most_free = -1, unchanged = 0;; ++unchanged) {
+        const pg::Slots slots = pg::free_slots(session);
+        if (slots.free >= needed) return;
+        if (slots.free > most_free) unchanged = 0;
+        most_free = std::max(most_free, slots.free);
+        if (needed >= slots.limit || unchanged == 20) {
+            throw Error(fmt::format("the server accepts {} more connections, and {}", slots.free, demand),
+                        fmt::format("lower --clients, or raise {} (now {})", slots.limit_name, slots.limit));
+        }
+        std::this_thread::sleep_for(std::chrono::milliseconds{50});
+    }
+}
+
+} // namespace
+
+void require_descriptors(const Options& options, std::int64_t clients) {
     rlimit limit{};
     getrlimit(RLIMIT_NOFILE, &limit);
-    const auto needed = static_cast<rlim_t>(connections + 16 + 4 * std::int64_t{threads});
+    const std::int64_t connections = clients * std::ssize(options.dsn);
+    const auto needed = static_cast<rlim_t>(connections + 16 + 4 * std::int64_t{options.threads});
     if (needed <= limit.rlim_cur) return;
     throw Error(fmt::format("{} connections need {} file descriptors, and this process may open {}", connections,
                             needed, limit.rlim_cur),
                 fmt::format("lower --clients, or raise the limit: ulimit -n {}", needed));
 }
 
-void require_slots(Session& session, int clients) {
-    // Other roles' rows hide their backend_type, but only a client has both a database and a user.
-    const std::string free_slots = R"(
-        SELECT current_setting('max_connections')::int,
-               CASE WHEN current_setting('is_superuser')::bool THEN 0
-                    ELSE current_setting('superuser_reserved_connections')::int END
-               + (SELECT count(*) FROM pg_stat_activity
-                  WHERE datid IS NOT NULL AND usesysid IS NOT NULL
-                    AND coalesce(backend_type, 'client backend') = 'client backend'))";
-    // The backends of a run that has just ended take a moment to go.
-    int fewest_taken = INT32_MAX;
-    for (int unchanged = 0;; ++unchanged) {
-        Rows slots;
+void require_slots(Run& run, const std::vector<GroupPlan>& groups) {
+    std::int64_t needed = 0;
+    std::string demand;
+    const auto add = [&](int clients, const std::string& purpose) {
+        needed += clients;
+        demand += demand.empty() ? fmt::format("--clients asks for {}", clients)
+                                 : fmt::format(", with {} more for {}", clients, purpose);
+    };
+    for (const GroupPlan& group : groups) add(group.clients, group.name);
+    if (run.options().old_snapshot) add(1, "the old snapshot");
+    for (std::size_t server = 0; server < run.servers(); ++server) {
         try {
-            slots = session.query(free_slots);
+            if (!run.behind_pooler(server)) await_slots(run.session(server), needed, demand);
         } catch (const SqlError& error) {
             // A role that may not look finds out by connecting.
-            if (error.sqlstate() == "42501") return;
-            throw;
-        }
-        const int most = slots.get<int>(0);
-        const int taken = slots.get<int>(1);
-        if (most - taken >= clients) return;
-        if (taken < fewest_taken) unchanged = 0;
-        fewest_taken = std::min(fewest_taken, taken);
-        if (clients >= most || unchanged == 20) {
-            throw Error(fmt::format("the server accepts {} more connections, and --clients asks for {}",
-                                    std::max(most - taken, 0), clients),
-                        fmt::format("lower --clients, or raise max_connections (now {})", most));
-        }
-        std::this_thread::sleep_for(std::chrono::milliseconds{50});
-    }
-}
-
-void require_pool(const Run& run, std::size_t server, int clients) {
-    const Options& options = run.options();
-    // Not the sampler, which only borrows a backend if one is spare.
-    const int beside = (options.old_snapshot ? 1 : 0) + (options.at.empty() ? 0 : 1);
-    std::vector<Session> held;
-    while (std::ssize(held) < clients + beside) {
-        const auto served = std::ssize(held);
-        Session& session = held.emplace_back(run.connect(server));
-        session.limit(options.stop, options.connect_timeout);
-        try {
-            session.execute("SELECT 1");
-        } catch (const SqlError&) {
-            throw Error(fmt::format("the pooler has backends for {} more clients, and the run needs {}",
-                                    std::max<std::int64_t>(served - beside, 0), clients),
-                        "lower --clients, or raise its pool size, or use transaction mode");
+            if (error.sqlstate() != "42501") throw;
         }
     }
 }

@@ -2,6 +2,7 @@
 
 #include "load/conduct/capacity.hpp"
 #include "load/conduct/load_phase.hpp"
+#include "load/conduct/pooler.hpp"
 #include "load/conduct/summary.hpp"
 #include "load/conduct/validate.hpp"
 #include "report/requirements.hpp"
@@ -29,15 +30,6 @@ GroupPlan main_group(const Options& options, std::size_t parts) {
             .connect_each = options.connect_each};
 }
 
-// In transaction mode a pooler can hand on its backend with half of the next transaction sent to it.
-void require_safe_depth(const Run& run, int depth) {
-    for (std::size_t server = 0; server < run.servers(); ++server) {
-        if (depth == 1 || !run.behind_pooler(server) || run.options().session_pooler) continue;
-        throw Error("the server is behind a pooler, where pipelining is unsafe unless it is in session mode",
-                    "use --depth 1, or connect directly, or add --session-pooler if its pool_mode is session");
-    }
-}
-
 bool left_doubt(const Report& report) {
     const auto in_doubt = [](const Figures& figures) { return figures.transactions.unknown > 0; };
     return !report.outages.empty() || in_doubt(report) || report.warm_up.unknown > 0 ||
@@ -55,7 +47,7 @@ Conductor::Conductor(Scenario& scenario, const Options& options, const std::shar
 Report Conductor::conduct(const std::function<void(const Progress&)>& on_progress) {
     bool must_wind_up = false;
     try {
-        require_descriptors(std::int64_t{options_.clients} * std::ssize(options_.dsn), options_.threads);
+        require_descriptors(options_, options_.clients);
         run_.emplace(options_, report_, *board_, loops_);
         require_room();
         must_wind_up = true;
@@ -80,11 +72,11 @@ Report Conductor::conduct(const std::function<void(const Progress&)>& on_progres
     return report_;
 }
 
+// Before the set-up, which may take long, and so without the side groups, which come from it.
 void Conductor::require_room() {
     require_safe_depth(*run_, options_.depth);
-    for (std::size_t server = 0; server < run_->servers(); ++server) {
-        if (!run_->behind_pooler(server)) require_slots(run_->session(server), options_.clients);
-    }
+    require_declared_mode(*run_);
+    require_slots(*run_, {main_group(options_, 0)});
 }
 
 void Conductor::prepare() {
@@ -107,10 +99,10 @@ void Conductor::prepare() {
                           .schedule = side.rate > 0 ? std::optional(Schedule::steady(side.rate)) : std::nullopt});
     }
     int clients = 0;
-    for (const GroupPlan& group : groups) clients += group.connect_each ? 0 : group.clients;
-    for (std::size_t server = 0; server < run_->servers(); ++server) {
-        if (run_->behind_pooler(server)) require_pool(*run_, server, clients);
-    }
+    for (const GroupPlan& group : groups) clients += group.clients;
+    require_descriptors(options_, clients);
+    if (!sides.empty()) require_slots(*run_, groups);
+    require_pools(*run_, clients - (options_.connect_each ? options_.clients : 0));
     plan_.emplace(Plan{options_, run_->ring(), run_->server_plans(), std::move(groups), board_});
 }
 

@@ -61,15 +61,18 @@ Session LiveRun::open(std::size_t server, const Stop& stop) const {
                                                  .primary = hosts_[server].primary});
 }
 
+void LiveRun::reopen(std::size_t server) {
+    Session session = open(server, stop_);
+    session.limit(stop_, timeout_);
+    hosts_[server].session = std::move(session);
+}
+
 Session LiveRun::connect(std::size_t server) const { return open(server, options_.stop); }
 
 Session& LiveRun::session(std::size_t server) {
     Host& host = hosts_.at(server);
     if (!host.session) throw SqlError("08001", host.absence);
-    if (!host.session->connected()) {
-        host.session = open(server, stop_);
-        host.session->limit(stop_, timeout_);
-    }
+    if (!host.session->connected()) reopen(server);
     return *host.session;
 }
 
@@ -130,7 +133,7 @@ void LiveRun::revive(Instant until) {
         if (!answers(host)) host.session.reset();
         while (!host.session) {
             try {
-                host.session = open(server, stop_);
+                reopen(server);
             } catch (const SqlError& error) {
                 host.absence = error.what();
                 if (Clock::now() >= until || options_.stop.triggered()) break;
@@ -184,8 +187,7 @@ void LiveRun::recover_citus(Instant until) {
         if (!host.citus || !host.primary) continue;
         await_citus_recovery(session(server), until, options_.stop);
         // A backend keeps its connections to the workers, and would find out the hard way that one has restarted.
-        host.session = open(server, stop_);
-        host.session->limit(stop_, timeout_);
+        reopen(server);
     }
 }
 

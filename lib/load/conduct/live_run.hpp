@@ -52,6 +52,7 @@ private:
     };
 
     [[nodiscard]] Session open(std::size_t server, const Stop& stop) const;
+    void reopen(std::size_t server);
     bool answers(Host& host);
 
     const Options& options_;

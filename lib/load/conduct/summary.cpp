@@ -1,5 +1,7 @@
 #include "load/conduct/summary.hpp"
 
+#include "pg/libpq.hpp"
+
 #include <stampede/units.hpp>
 
 #include <fmt/core.h>
@@ -73,8 +75,7 @@ void describe_options(Report& report, const Options& options) {
     report.threads = options.threads;
     report.depth = options.depth;
     report.seed = options.seed.value_or(0);
-    report.versions = {{"stampede", STAMPEDE_VERSION},
-                       {"libpq", fmt::format("{}.{}", PQlibVersion() / 10000, PQlibVersion() % 10000)}};
+    report.versions = {{"stampede", STAMPEDE_VERSION}, {"libpq", pg::version_text(PQlibVersion())}};
     report.warm_up_s = to_seconds(options.warm_up);
     report.target_rate = options.rate;
     if (const auto schedule = Schedule::of(options); schedule && !options.stages.empty() && options.duration) {

@@ -1,5 +1,7 @@
 #include "measure/server/counters.hpp"
 
+#include "pg/libpq.hpp"
+
 #include <stampede/error.hpp>
 
 #include <fmt/core.h>
@@ -78,7 +80,7 @@ Counters read_counters(Session& session, const std::string& schema) {
 }
 
 void read_settings(Session& session, ServerActivity& activity) {
-    activity.version = fmt::format("{}.{}", session.server_version() / 10000, session.server_version() % 10000);
+    activity.version = pg::version_text(session.server_version());
     // Any role may read these, even where pg_settings is closed to it.
     const Rows rows = session.execute(
         "SELECT name, current_setting(name) FROM unnest(ARRAY['fsync', 'synchronous_commit', 'shared_buffers', "

@@ -1,5 +1,7 @@
 #include "measure/server/wait_sampler.hpp"
 
+#include "pg/slots.hpp"
+
 #include <stampede/error.hpp>
 
 #include <algorithm>
@@ -20,15 +22,6 @@ FROM (SELECT *, state = 'active' AND wait_event = 'ClientRead'
                 AND EXISTS (SELECT FROM pg_catalog.pg_extension WHERE extname = 'citus') AS for_workers
       FROM pg_catalog.pg_stat_activity) AS activity
 WHERE application_name = $1 GROUP BY 1, 2, 3, 4)";
-
-// Under the limits of the server, the role and the database.
-constexpr const char* free_slots_query = R"(
-SELECT least(current_setting('max_connections')::int - current_setting('superuser_reserved_connections')::int - count(*),
-             (SELECT nullif(rolconnlimit, -1) FROM pg_catalog.pg_roles WHERE rolname = session_user AND NOT rolsuper)
-                 - count(*) FILTER (WHERE usename = session_user),
-             (SELECT nullif(datconnlimit, -1) FROM pg_catalog.pg_database WHERE datname = current_database())
-                 - count(*) FILTER (WHERE datname = current_database()))
-FROM pg_catalog.pg_stat_activity WHERE datid IS NOT NULL AND usesysid IS NOT NULL)";
 
 constexpr Duration shortest_pause = 100ms;
 constexpr Duration longest_pause = 1s;
@@ -102,7 +95,7 @@ void WaitSampler::sample_until_stopped() {
 Session WaitSampler::connect() const {
     Session session(plan_.dsn,
                     {.application_name = "stampede sampler", .connect_timeout = 2s, .timeout = 5s, .stop = stop_});
-    if (!plan_.behind_pooler && session.value<std::int64_t>(free_slots_query) < plan_.slots_to_leave) {
+    if (!plan_.behind_pooler && pg::free_slots(session).free < plan_.slots_to_leave) {
         throw Error("the server has no connection slot to spare");
     }
     return session;
