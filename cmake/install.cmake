@@ -25,7 +25,8 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
   set(CPACK_DEBIAN_PACKAGE_SECTION database)
   set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
-  # For the throwaway server, and for linking the library.
-  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "postgresql, libpq-dev, libuv1-dev, libssl-dev, libfmt-dev, pkg-config")
+  # For the throwaway server, and for building a program on the library.
+  set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+      "postgresql, g++, cmake, make, pkg-config, libpq-dev, libuv1-dev, libssl-dev, libfmt-dev")
   include(CPack)
 endif()

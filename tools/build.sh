@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# How ./dev configures and compiles. Each choice of PG and SANITIZE has a build folder of its own.
+# How ./dev configures and compiles. Each choice of PG, CLANG and SANITIZE has a build folder of its own.
 
 jobs=$(getconf _NPROCESSORS_ONLN)
 build=build
@@ -18,6 +18,10 @@ configure() {
         ;;
     *) fail "PG cannot be $PG" "set it to 18 or system" ;;
     esac
+    if [[ -n ${CLANG:-} ]]; then
+        options+=(-DCMAKE_CXX_COMPILER="clang++-$CLANG")
+        build+=-clang$CLANG
+    fi
     if [[ -n ${SANITIZE:-} ]]; then
         # Unoptimised, which compiles in a fraction of the time.
         options+=(-DCMAKE_BUILD_TYPE=Sanitize
@@ -36,4 +40,7 @@ configure() {
     }
 }
 
-compile() { cmake --build "$build" -j "$jobs" --target "$@" >&2; }
+compile() {
+    [[ -e $build/libstampede.a ]] || echo "Building in $build/, which takes a few minutes the first time" >&2
+    cmake --build "$build" -j "$jobs" --target "$@" >&2
+}

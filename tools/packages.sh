@@ -10,6 +10,8 @@ apt_test_libraries="doctest-dev librapidcheck-dev"
 apt_tests="$apt_test_libraries git"
 apt_lint="clang-format-19 clang-tidy-19 shellcheck mypy black"
 apt_bench="python3 procps sysbench"
+apt_docs="python3 jq curl make"
+apt_clang="clang-${CLANG:-} libclang-rt-${CLANG:-}-dev"
 apt_package="dpkg-dev file"
 # Left out where the distribution has none; the tests that need one then say that they were skipped.
 # @ stands for the version of the installed PostgreSQL.
@@ -21,6 +23,7 @@ brew_examples="cpp-httplib"
 brew_test_libraries="doctest"
 brew_tests="$brew_test_libraries pgbouncer"
 brew_lint="llvm@19 shellcheck mypy black"
+brew_docs="python3 jq"
 brew_bench="python3 sysbench"
 
 # The ending of clang-format's and clang-tidy's names.
@@ -29,16 +32,6 @@ llvm=-19
 fail() {
     printf 'dev: %s\n  %s\n' "$1" "$2" >&2
     exit 1
-}
-
-as_root() {
-    if [[ $EUID == 0 ]]; then
-        "$@"
-    elif command -v sudo >/dev/null; then
-        sudo "$@"
-    else
-        fail "packages are missing, and there is no sudo" "as root, run: apt-get install ${missing[*]}"
-    fi
 }
 
 postgres_major() {
@@ -59,22 +52,16 @@ apt_has() {
 apt_offers() { [[ $(LC_ALL=C apt-cache policy "$1" 2>/dev/null) =~ Candidate:\ [0-9] ]]; }
 
 apt_install() {
-    local missing=() package status=0
+    local missing=() package sudo='' output
     for package in "$@"; do apt_has "$package" || missing+=("$package"); done
     [[ ${#missing[@]} != 0 ]] || return 0
-    echo "Installing ${missing[*]}" >&2
-    # One unreachable source must not stop the others from serving.
-    [[ -n ${apt_updated:-} ]] || as_root apt-get update -qq >&2 || true
-    apt_updated=1
-    # Debian's package would otherwise make a permanent server and start it.
-    local no_cluster=/etc/postgresql-common/createcluster.d/stampede.conf
-    if [[ " ${missing[*]} " == *" postgresql "* ]]; then
-        as_root sh -c "mkdir -p ${no_cluster%/*} && echo 'create_main_cluster = false' >$no_cluster"
-    fi
-    as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq -o DPkg::Lock::Timeout=300 \
-        --no-install-recommends "${missing[@]}" >&2 || status=$?
-    [[ ! -e $no_cluster ]] || as_root rm "$no_cluster"
-    [[ $status == 0 ]] || fail "apt-get could not install ${missing[*]}" "mend what it reports above, and run this again"
+    echo "Installing with apt: ${missing[*]}" >&2
+    [[ $EUID == 0 ]] || sudo=sudo
+    $sudo true || fail "packages are missing, and sudo is not available" "as root, run: apt-get install ${missing[*]}"
+    output=$($sudo tools/apt_install.sh "${missing[@]}" 2>&1) || {
+        tail -n 30 <<<"$output" >&2
+        fail "apt-get could not install ${missing[*]}" "mend what it reports above, and run this again"
+    }
 }
 
 apt_install_offered() {
@@ -109,6 +96,7 @@ listed() {
 
 # shellcheck disable=SC2046
 need() {
+    [[ -z ${CLANG:-} ]] || set -- "$@" clang
     if command -v apt-get >/dev/null; then
         apt_install $(listed apt "" "$@")
         apt_install_offered $(listed apt _optional "$@")
