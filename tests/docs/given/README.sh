@@ -1,0 +1,6 @@
+# shellcheck shell=bash
+createdb db
+posts db
+cp like.sql my.sql
+saved before.json sharded
+saved after.json sharded

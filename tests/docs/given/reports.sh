@@ -1,0 +1,3 @@
+# shellcheck shell=bash
+saved yesterday.json hot-row sharded
+saved main.json sharded --shards 1,4,16
