@@ -22,7 +22,7 @@ int report_command(const Invocation& invocation) {
                       options.tolerance = text::parse_number(number, what, 0, 99) / 100;
                   });
     parser.flag("fail-on-regression", fail_on_regression,
-                "exit with 4 if a figure got worse or a run broke, and with 2 if nothing could be judged");
+                "exit with 4 if a figure got worse or a run broke, and with 2 if one could not be judged");
     Output output(parser);
     const auto paths = parser.parse(invocation.arguments);
     if (paths.empty()) throw Error("no file was named", "give one that --json saved, as in: stampede report run.json");

@@ -10,6 +10,7 @@ struct NamedResults {
     Results results{};
 };
 
+/// How strict `compare` is.
 struct CompareOptions {
     /// A figure has changed only if its whole 95% interval lies more than this share from where it was.
     double tolerance = 0.05;
@@ -18,7 +19,10 @@ struct CompareOptions {
 /// Holds each later result against the first, run by run. Returns all their runs, and a `Comparison` for each.
 Results compare(const std::vector<NamedResults>& saved, const CompareOptions& options = {});
 
-/// For a CI job: 4 if a figure is worse or a run is broken; else 2 if a comparison could judge no figure; else 0.
+/// For a CI job: 4 if a figure is worse or a run is broken; else 2 if a figure is too short or too noisy to judge,
+/// or there is none; else 0.
+int regression_status(const Comparison& comparison);
+/// The highest of its comparisons'.
 int regression_status(const Results& compared);
 
 } // namespace stampede

@@ -1,49 +1,47 @@
 #include "report/format.hpp"
 #include "report/page.hpp"
 
+#include <stampede/compare.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace stampede::report {
 namespace {
 
 std::string signed_percent(double share) {
+    if (std::isnan(share)) return {};
     if (share >= 100) return "over +10,000%";
     return fmt::format("{:+.1f}%", share * 100);
 }
 
-const char* trend_text(Trend trend) {
-    switch (trend) {
+const char* trend_text(const Change& change) {
+    switch (change.trend) {
     case Trend::same: return "no clear change";
     case Trend::better: return "better";
     case Trend::worse: return "worse";
     case Trend::unknown: break;
     }
-    return "too short to tell";
+    if (std::isnan(change.before + change.after)) return "not recorded";
+    return change.low ? "too noisy to tell" : "too short to tell";
 }
 
 std::string outcome_text(const Comparison& comparison) {
     const auto count = [&](Trend trend) { return std::ranges::count(comparison.changes, trend, &Change::trend); };
     if (count(Trend::worse) > 0) return "regression: " + counted(count(Trend::worse), "figure") + " got worse";
     if (!comparison.broken.empty()) return "regression: not every run is sound";
-    if (count(Trend::unknown) == std::ssize(comparison.changes)) {
-        return "nothing could be judged; run for longer, or with --repeat";
+    if (regression_status(comparison) == 2) {
+        return fmt::format("inconclusive: {} of {} could be judged; run for longer, or with --repeat",
+                           std::ssize(comparison.changes) - count(Trend::unknown),
+                           counted(std::ssize(comparison.changes), "figure"));
     }
     if (count(Trend::better) > 0) return counted(count(Trend::better), "figure") + " got better, and none got worse";
-    return fmt::format("no change beyond the noise and the tolerance of {}{}", percent(comparison.tolerance),
-                       noise_caution(comparison));
+    return "no change beyond the noise and the tolerance of " + percent(comparison.tolerance);
 }
 
 } // namespace
-
-std::string noise_caution(const Comparison& comparison) {
-    double hidden = 0;
-    for (const Change& change : comparison.changes) {
-        if (change.figure.ends_with("/s")) hidden = std::max(hidden, -change.low.value_or(0));
-    }
-    return hidden > 2 * comparison.tolerance ? ", but the noise could hide a fall in rate of " + percent(hidden) : "";
-}
 
 Table change_table(const Comparison& comparison) {
     Table table{.title = fmt::format("{} (after) against {} (before)", comparison.after, comparison.before)};
@@ -57,7 +55,7 @@ Table change_table(const Comparison& comparison) {
              {"after", format(change.after)},
              {"change", change.before > 0 ? signed_percent((change.after / change.before) - 1) : ""},
              {"95% interval", bounded ? signed_percent(*change.low) + " to " + signed_percent(*change.high) : ""},
-             {"verdict", trend_text(change.trend), false}});
+             {"verdict", trend_text(change), false}});
     }
     return table;
 }

@@ -16,8 +16,9 @@ std::string load_text(const Report& run) {
     const std::string each =
         run.databases.size() > 1 ? fmt::format(" on each of {} servers", run.databases.size()) : "";
     return joined({counted(run.clients, "client") + each, run.threads > 1 ? counted(run.threads, "thread") : "",
-                   run.depth > 1 ? fmt::format("pipelined to depth {} ({:.1f} achieved)", run.depth, run.depth_achieved)
-                                 : "depth 1",
+                   run.depth > 1
+                       ? fmt::format("pipelined to depth {} ({} achieved)", run.depth, tenths(run.depth_achieved))
+                       : "depth 1",
                    "round trip " + milliseconds(run.round_trip_ms),
                    run.target_rate > 0 ? "target " + figure(run.target_rate) + "/s" : ""});
 }
@@ -55,7 +56,7 @@ std::string latency_text(const Latency& latency) {
 
 std::string event_text(const EventReport& event) {
     if (!event.fired) return joined({event.name + " never fired", event.failure}, ": ");
-    return joined({fmt::format("{} at {:.1f} s took {}", event.name, event.start_s, seconds(event.length_s)),
+    return joined({fmt::format("{} at {} s took {}", event.name, tenths(event.start_s), seconds(event.length_s)),
                    "longest stall " + milliseconds(event.longest_stall_ms),
                    event.errors.empty() ? "no errors" : "errors " + errors_text(event.errors),
                    event.failure.empty() ? "" : "FAILED: " + event.failure},
@@ -63,8 +64,8 @@ std::string event_text(const EventReport& event) {
 }
 
 std::string outage_text(const Outage& outage) {
-    return joined({fmt::format("{} at {:.1f} s lost {}", outage.server.empty() ? "the server" : outage.server,
-                               outage.start_s, counted(outage.connections_lost, "connection")),
+    return joined({fmt::format("{} at {} s lost {}", outage.server.empty() ? "the server" : outage.server,
+                               tenths(outage.start_s), counted(outage.connections_lost, "connection")),
                    (outage.recovered ? "back after " : "still down after ") + milliseconds(outage.length_ms),
                    outage.cause},
                   "; ");
@@ -83,10 +84,8 @@ std::string generator_text(const Report& run) {
 struct FactList {
     std::vector<Fact> facts;
 
-    void add(std::string label, std::string text, Weight weight = Weight::detail) {
-        // An `Error` has its next step on a second line.
-        if (const std::size_t at = text.find("\n  "); at != std::string::npos) text.replace(at, 3, "; ");
-        if (!text.empty()) facts.push_back({std::move(label), std::move(text), weight});
+    void add(std::string label, const std::string& text, Weight weight = Weight::detail) {
+        if (!text.empty()) facts.push_back({std::move(label), one_line(text), weight});
     }
 };
 

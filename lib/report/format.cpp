@@ -2,6 +2,8 @@
 
 #include <stampede/units.hpp>
 
+#include <boost/algorithm/string/replace.hpp>
+#include <boost/locale/utf.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -12,24 +14,6 @@ namespace stampede::report {
 namespace {
 
 bool continues_character(char byte) { return (static_cast<unsigned char>(byte) & 0xC0U) == 0x80; }
-
-// The length of the UTF-8 sequence that starts `text`, or zero if it is not a valid one.
-std::size_t sequence_length(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return 0;
-    const std::size_t length = 2U + (lead >= 0xE0 ? 1U : 0U) + (lead >= 0xF0 ? 1U : 0U);
-    if (text.size() < length || !std::ranges::all_of(text.substr(1, length - 1), continues_character)) return 0;
-    const auto second = static_cast<unsigned char>(text[1]);
-    const bool overlong = (lead == 0xE0 && second < 0xA0) || (lead == 0xF0 && second < 0x90);
-    const bool no_character = (lead == 0xED && second >= 0xA0) || (lead == 0xF4 && second >= 0x90);
-    return overlong || no_character ? 0 : length;
-}
-
-bool is_control(std::string_view character) {
-    const auto lead = static_cast<unsigned char>(character[0]);
-    return lead < 0x20 || lead == 0x7F || (lead == 0xC2 && static_cast<unsigned char>(character[1]) < 0xA0);
-}
 
 } // namespace
 
@@ -43,6 +27,8 @@ std::string figure(double value) {
     if (size >= 99.95 || value == std::round(value)) return whole(std::llround(value));
     return fmt::format("{:#.3g}", value);
 }
+
+std::string tenths(double value) { return std::isfinite(value) ? fmt::format("{:.1f}", value) : "-"; }
 
 std::string milliseconds(double ms) {
     if (!std::isfinite(ms)) return "-";
@@ -79,18 +65,20 @@ std::string joined(const std::vector<std::string>& parts, std::string_view separ
     return text;
 }
 
+std::string one_line(const std::string& message) { return boost::replace_all_copy(message, "\n  ", "; "); }
+
 std::string printable(std::string_view text) {
+    namespace utf = boost::locale::utf;
     std::string line;
     while (!text.empty()) {
-        const std::size_t length = sequence_length(text);
-        if (length == 0) {
-            line += "\uFFFD";
-        } else if (text[0] != ' ' && !is_control(text.substr(0, length))) {
-            line += text.substr(0, length);
-        } else if (!line.ends_with(' ')) {
-            line += ' ';
-        }
-        text.remove_prefix(std::max<std::size_t>(length, 1));
+        const char* end = text.data();
+        const utf::code_point character = utf::utf_traits<char>::decode(end, text.data() + text.size());
+        const bool valid = utf::is_valid_codepoint(character);
+        const auto length = static_cast<std::size_t>(valid ? end - text.data() : 1);
+        const bool blank = character <= ' ' || (character >= 0x7F && character < 0xA0);
+        if (!blank) line += valid ? text.substr(0, length) : "\uFFFD";
+        if (blank && !line.ends_with(' ')) line += ' ';
+        text.remove_prefix(length);
     }
     if (line.ends_with(' ')) line.pop_back();
     return line;

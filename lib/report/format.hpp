@@ -12,6 +12,8 @@ namespace stampede::report {
 std::string whole(std::int64_t value);
 /// Three significant digits, or all those before the point: `0.0521`, `12.3`, `123,457`.
 std::string figure(double value);
+/// `15.5`.
+std::string tenths(double value);
 /// `0.052 ms`, `12.3 ms`, `1.23 s`.
 std::string milliseconds(double ms);
 inline std::string seconds(double s) { return milliseconds(s * 1000); }
@@ -32,6 +34,9 @@ std::string listed(const Map& entries, Describe describe) {
     for (const auto& [key, value] : entries) text += (text.empty() ? "" : ", ") + describe(key, value);
     return text;
 }
+
+/// An `Error`'s cause and next step on one line.
+std::string one_line(const std::string& message);
 
 /// One line of valid UTF-8 with no control characters, so that a name or a message cannot steer a terminal.
 std::string printable(std::string_view text);

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <functional>
 
 namespace stampede::report {
@@ -111,6 +112,7 @@ std::vector<Cause> causes_of(const Report& run) {
     if (busy <= 0) return causes;
     for (const ServerActivity& server : run.activity) {
         for (const Wait& wait : server.waits) {
+            if (!std::isfinite(wait.share * server.busy_backends / busy)) continue;
             const Cause cause = cause_of(wait);
             auto known = std::ranges::find(causes, cause.name, &Cause::name);
             if (known == causes.end()) known = causes.insert(known, cause);

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace stampede::report {
@@ -23,7 +24,8 @@ std::string mean_text(const std::vector<double>& values, std::string (*format)(d
 std::string relative_text(const Series& series, const Series& base) {
     if (series.first().views.has_value() != base.first().views.has_value()) return {};
     const double base_rate = estimate_from_repeats(base.values(work_rate)).mean;
-    return base_rate > 0 ? figure(estimate_from_repeats(series.values(work_rate)).mean / base_rate) + "x" : "";
+    const double ratio = estimate_from_repeats(series.values(work_rate)).mean / base_rate;
+    return std::isfinite(ratio) ? figure(ratio) + "x" : "";
 }
 
 std::vector<Cell> overview_row(const Series& series, const Series* base, const std::set<std::string>& swept) {
@@ -40,7 +42,7 @@ std::vector<Cell> overview_row(const Series& series, const Series* base, const s
     row.insert(
         row.end(),
         {{"clients", whole(run.clients)},
-         {"depth", run.depth > 1 ? fmt::format("{:.1f}/{}", estimate_from_repeats(depths).mean, run.depth) : "1"},
+         {"depth", run.depth > 1 ? fmt::format("{}/{}", tenths(estimate_from_repeats(depths).mean), run.depth) : "1"},
          {"repeats", once ? "" : std::to_string(series.repeats.size())},
          {"time", once && run.elapsed_s > 0 ? seconds(run.elapsed_s) : ""},
          {"attempted", once ? whole(run.transactions.attempted) : ""},
@@ -126,8 +128,6 @@ std::vector<Fact> warnings_first(const std::vector<Fact>& facts) {
     ordered.insert(ordered.end(), rest.begin(), rest.end());
     return ordered;
 }
-
-bool was_skipped(const Report& run) { return run.count && !run.count->skipped.empty(); }
 
 } // namespace
 

@@ -8,6 +8,7 @@ namespace stampede::report {
 /// How much a fact matters. Beside other runs, a `detail` is left out.
 enum class Weight : std::uint8_t { detail, summary, warning };
 
+/// One line of a report, such as `latency` and its percentiles.
 struct Fact {
     std::string label{};
     std::string text{};
@@ -46,8 +47,6 @@ std::vector<Table> count_tables(const Results& results);
 /// The changes between two results, and what is said under them.
 Table change_table(const Comparison& comparison);
 std::vector<Fact> comparison_facts(const Comparison& comparison);
-/// A clause to follow "no change", if the intervals are too wide for that to say much. Else empty.
-std::string noise_caution(const Comparison& comparison);
 
 /// `3 x 40P01, 32 x 08006`.
 std::string errors_text(const std::map<std::string, std::int64_t>& errors);
@@ -55,6 +54,7 @@ std::string errors_text(const std::map<std::string, std::int64_t>& errors);
 /// `ms`, or nothing if `latency` has no samples.
 std::string time_of(const Latency& latency, double ms);
 
+/// As text, in columns.
 void print(std::ostream& out, const Table& table, std::string_view indent = {});
 void print(std::ostream& out, const std::vector<Fact>& facts, std::string_view indent = {});
 

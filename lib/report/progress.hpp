@@ -12,12 +12,13 @@ struct ProgressLine {
     /// The most telling first.
     std::vector<std::string> figures{};
 
-    /// For a log: `sharded: 5 s, 5 s left, 12.3k tx/s, p99 3.20 ms, 0 errors, 32 connections`.
+    /// For a log: `sharded: 5 s, 5 s left, 12.3k tx/s, p99 3.20 ms, 0 errors, 32 conns`.
     [[nodiscard]] std::string plain() const;
     /// For a terminal: with a bar, in at most `width` characters, leaving out what does not fit.
     [[nodiscard]] std::string fitted(std::size_t width, bool colour) const;
 };
 
+/// The line for a running load.
 ProgressLine progress_line(const Progress& progress);
 
 } // namespace stampede::report

@@ -6,6 +6,7 @@
 #include <stampede/error.hpp>
 #include <stampede/units.hpp>
 
+#include <boost/algorithm/string/case_conv.hpp>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -100,7 +101,7 @@ bool remove_ending(std::string& text, std::string_view ending) {
 }
 
 const Subject& subject_named(std::string name, const std::string& what) {
-    for (char& letter : name) letter = static_cast<char>(std::tolower(static_cast<unsigned char>(letter)));
+    boost::to_lower(name);
     if (name == "tx/s") name = "tps";
     if (name == "views/s") name = "views";
     std::vector<std::string> names;

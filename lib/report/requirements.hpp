@@ -11,7 +11,7 @@ void validate_requirements(const std::vector<std::string>& thresholds);
 /// Holds a run against each threshold. One whose figure was not measured is missed.
 std::vector<Requirement> judge(const std::vector<std::string>& thresholds, const Report& report);
 
-/// `p99<20ms missed: it was 31.2 ms`.
+/// `p99<20ms MISSED: it was 31.2 ms`.
 std::string describe(const Requirement& requirement);
 
 } // namespace stampede::report

@@ -25,6 +25,9 @@ std::string label_of(const Report& run);
 /// `clients 8, depth 2`.
 std::string describe(const std::map<std::string, double>& point);
 
+/// Whether it is a way of counting rows that could not be run.
+inline bool was_skipped(const Report& run) { return run.count && !run.count->skipped.empty(); }
+
 // Figures that runs are compared by, absent where they were not measured.
 std::optional<double> transaction_rate(const Report& run);
 std::optional<double> view_rate(const Report& run);

@@ -3,6 +3,7 @@
 #include "support/support.hpp"
 
 #include <stampede/compare.hpp>
+#include <stampede/formats.hpp>
 
 #include <random>
 
@@ -75,7 +76,7 @@ TEST_CASE("noise is no change, and a halved rate is a regression") {
 }
 
 TEST_CASE("repeats show noise that the seconds of each run do not") {
-    CHECK(regression_status(compared(repeats_at({1000, 700, 1300}), repeats_at({800, 600, 1000}))) == 0);
+    CHECK(regression_status(compared(repeats_at({1000, 700, 1300}), repeats_at({800, 600, 1000}))) == 2);
     CHECK(regression_status(compared(repeats_at({1000, 990, 1010}), repeats_at({800, 790, 810}))) == 4);
     CHECK(regression_status(compared(repeats_at({1000, 1000}), repeats_at({970, 970}))) == 0);
 }
@@ -89,6 +90,34 @@ TEST_CASE("runs too short to judge, broken or missing do not pass a CI job") {
     CHECK(regression_status(compared(good, wrong)) == 4);
     CHECK(regression_status(compared(wrong, good)) == 0);
     CHECK(regression_status(compared(good, {{steady_run("a", 0), good.runs[1]}})) == 4);
+}
+
+TEST_CASE("noise that could hide a large regression does not pass a CI job") {
+    const Results hidden = compared(repeats_at({1000, 700}), repeats_at({500, 300}));
+    CHECK(regression_status(hidden) == 2);
+    CHECK(contains(text_of(hidden), "too noisy to tell"));
+    CHECK(contains(text_of(hidden), "inconclusive: 0 of 3 figures could be judged"));
+    CHECK(contains(to_html(hidden), ">inconclusive</strong>"));
+
+    // Under a target rate only the latency can move.
+    const Results paced = repeats_at({1000, 1000, 1000});
+    Results slower = paced;
+    slower.runs[0].latency_ms.p99 *= 10;
+    CHECK(regression_status(compared(paced, slower)) == 2);
+
+    const Report judged = steady_run("a", 1000);
+    CHECK(regression_status(compared({{judged, steady_run("b", 1000, 1)}}, {{judged, steady_run("b", 10, 1)}})) == 2);
+}
+
+TEST_CASE("a count's reads are judged too") {
+    const auto reading = [](double p50, double p99, int reads) {
+        Report run = steady_run("count", 1000);
+        run.count = {.reads = reads, .read_p50_ms = p50, .read_p99_ms = p99};
+        return Results{{run}};
+    };
+    CHECK(regression_status(compared(reading(1, 1.5, 30), reading(1.02, 1.5, 30))) == 0);
+    CHECK(regression_status(compared(reading(1, 1.5, 30), reading(3, 4.5, 30))) == 4);
+    CHECK(regression_status(compared(reading(1, 1, 1), reading(3, 3, 1))) == 2);
 }
 
 TEST_CASE("settings that differ are named") {

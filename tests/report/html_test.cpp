@@ -50,7 +50,7 @@ TEST_CASE("events that begin together are each named") {
     CHECK(contains(overview, "event of second</text>"));
 }
 
-TEST_CASE("a comparison's page names its files, and its banner says what the noise could hide") {
+TEST_CASE("a comparison's page names its files, and its banner says if the noise could hide a regression") {
     const auto page_of = [](const std::vector<double>& rates) {
         const Results results{{steady_run("run", rates)}};
         return to_html(compare({{"main.json", results}, {"branch.json", results}}));
@@ -59,7 +59,7 @@ TEST_CASE("a comparison's page names its files, and its banner says what the noi
     CHECK(contains(steady, "<h1>branch.json against main.json</h1>"));
     CHECK(contains(steady, "than noise explains.</span>"));
     CHECK(!contains(steady, "vs first"));
-    CHECK(contains(page_of({1000, 100, 1900}), "than noise explains, but the noise could hide a fall"));
+    CHECK(contains(page_of({1000, 100, 1900}), "inconclusive</strong><span>A regression could be hidden"));
 }
 
 TEST_CASE("the page stays under 2 MB, and a long run keeps its stall") {

@@ -7,7 +7,9 @@
 
 #include <nlohmann/json.hpp>
 
+#include <filesystem>
 #include <random>
+#include <set>
 
 using namespace stampede;
 using namespace stampede::test;
@@ -48,6 +50,50 @@ TEST_CASE("a file with only the fixed keys, a BOM, CRLF and a later version's ke
                       "");
     CHECK(contains(text_of(results), "p99 2.50 ms"));
     CHECK(results.runs.at(0).transactions.committed == 7);
+}
+
+TEST_CASE("a figure that a file lacks is never shown or saved as 0") {
+    const Results original{{steady_run("a", 1000), steady_run("b", 1000)}};
+    for (const std::string place : {"transactions/per_second", "latency_ms/p99"}) {
+        const std::string path = "/runs/1/" + place;
+        for (const char* edit : {"replace", "remove"}) {
+            const auto patch = nlohmann::json::array({{{"op", edit}, {"path", path}, {"value", nullptr}}});
+            const Results read = parse_results(nlohmann::json::parse(to_json(original)).patch(patch).dump(), "");
+            const std::string text = text_of(read) + text_of({{read.runs[1]}});
+            for (const char* wrong : {" 0 ", " 0/s", " 0x", "nan"}) CHECK_MESSAGE(!contains(text, wrong), text);
+            CHECK(nlohmann::json::parse(to_json(read)).at(nlohmann::json::json_pointer(path)).is_null());
+            CHECK(regression_status(compare({{"a", original}, {"b", read}})) == 2);
+        }
+    }
+    CHECK(contains(refusal_of(R"({"format": 1, "runs": [{"name": "a", "transactions": {"committed": null}}]})"),
+                   "runs[0].transactions.committed should be a whole number"));
+}
+
+TEST_CASE("null for every fraction shows as no number in the text or the page") {
+    Results results = everything();
+    results.comparisons.clear();
+    auto json = nlohmann::json::parse(to_json(results));
+    const auto values = json.flatten();
+    for (const auto& item : values.items()) {
+        if (item.value().is_number_float()) json[nlohmann::json::json_pointer(item.key())] = nullptr;
+    }
+    const Results read = parse_results(json.dump(), "");
+    const Results both = compare({{"a", results}, {"b", read}});
+    const std::string shown = text_of(read) + text_of({{read.runs[0]}}) + text_of(both) + to_html(read) + to_html(both);
+    CHECK_FALSE(contains(shown, "nan"));
+}
+
+TEST_CASE("the manual names every key that is written") {
+    const std::string manual = text::read_file(source_path("docs/json.md"), 1U << 20U);
+    const auto values = nlohmann::json::parse(to_json(everything())).flatten();
+    const std::set<std::string> open_ended{"errors", "error_messages", "parameters", "point", "settings", "versions"};
+    for (const auto& item : values.items()) {
+        for (const std::string key : std::filesystem::path(item.key()).relative_path()) {
+            const bool index = std::isdigit(static_cast<unsigned char>(key[0])) != 0;
+            if (!index && !contains(manual, "`" + key + "`")) FAIL_CHECK(item.key());
+            if (open_ended.contains(key)) break;
+        }
+    }
 }
 
 TEST_CASE("bytes that are not UTF-8, and numbers that are not finite, do not cost the result") {

@@ -21,7 +21,10 @@ using MaybeFigure = std::optional<double>;
 struct Measure {
     const char* name;
     bool more_is_better;
+    // The share, beyond the tolerance, by which noise may hide a worsening. The noisier the figure, the larger.
+    double blind_spot;
     MaybeFigure (*of_run)(const Report&);
+    // Null for a count's reads, which the timeline does not hold.
     MaybeFigure (*of_second)(const Sample&);
 };
 
@@ -30,19 +33,21 @@ MaybeFigure if_timed(const Sample& sample, double ms) {
 }
 
 constexpr std::array measures{
-    Measure{"tx/s", true, transaction_rate,
+    Measure{"tx/s", true, 0.1, transaction_rate,
             [](const Sample& second) -> MaybeFigure {
                 return static_cast<double>(second.transactions.committed) / second.length_s;
             }},
-    Measure{"views/s", true, view_rate,
+    Measure{"views/s", true, 0.1, view_rate,
             [](const Sample& second) -> MaybeFigure { return static_cast<double>(second.views) / second.length_s; }},
-    Measure{"p50", false, median_latency, [](const Sample& second) { return if_timed(second, second.latency_ms.p50); }},
-    Measure{"p99", false, tail_latency, [](const Sample& second) { return if_timed(second, second.latency_ms.p99); }},
-    Measure{"read p50", false,
+    Measure{"p50", false, 0.2, median_latency,
+            [](const Sample& second) { return if_timed(second, second.latency_ms.p50); }},
+    Measure{"p99", false, 1, tail_latency,
+            [](const Sample& second) { return if_timed(second, second.latency_ms.p99); }},
+    Measure{"read p50", false, 0.2,
             [](const Report& run) {
                 return run.count && run.count->reads > 0 ? MaybeFigure{run.count->read_p50_ms} : std::nullopt;
             },
-            [](const Sample&) { return MaybeFigure{}; }},
+            nullptr},
 };
 
 // Repeats show the noise between runs as well as within one, so they are used wherever there are some.
@@ -52,6 +57,10 @@ std::optional<Estimate> estimate_of(const Series& series, const Measure& measure
     if (repeats.size() > 1) return estimate_from_repeats(repeats);
 
     const Report& run = series.first();
+    if (measure.of_second == nullptr) {
+        const Count count = run.count.value_or(Count{});
+        return estimate_from_percentiles(count.read_p50_ms, count.read_p99_ms, count.reads);
+    }
     std::vector<double> seconds;
     for (const Sample& sample : run.timeline) {
         // The stub of a second at the end holds only the drain.
@@ -66,12 +75,12 @@ std::optional<Estimate> estimate_of(const Series& series, const Measure& measure
 Change change_in(const Measure& measure, const Estimate& before, const Estimate& after, double tolerance) {
     Change change{.figure = measure.name, .before = before.mean, .after = after.mean};
     const MaybeFigure uncertainty = ratio_uncertainty(before, after);
-    if (!uncertainty || !std::isfinite(*uncertainty) || before.mean <= 0) return change;
+    if (!uncertainty || before.mean <= 0 || !std::isfinite(after.mean / before.mean * *uncertainty)) return change;
     const double low = (after.mean / before.mean / *uncertainty) - 1;
     const double high = (after.mean / before.mean * *uncertainty) - 1;
     change.low = low;
     change.high = high;
-    change.trend = Trend::same;
+    if ((measure.more_is_better ? -low : high) <= tolerance + measure.blind_spot) change.trend = Trend::same;
     if (low > tolerance) change.trend = measure.more_is_better ? Trend::better : Trend::worse;
     if (high < -tolerance) change.trend = measure.more_is_better ? Trend::worse : Trend::better;
     return change;
@@ -83,7 +92,7 @@ std::string flaw_in(const Series& series) {
         if (run->verdict == Verdict::fail) return "failed its check";
         if (run->interrupted) return "was interrupted";
         if (exit_status(*run) == 2) return "was cut short or inconclusive";
-        if (run->count && !run->count->skipped.empty()) return "was skipped";
+        if (was_skipped(*run)) return "was skipped";
     }
     return {};
 }
@@ -161,13 +170,15 @@ Results compare(const std::vector<NamedResults>& saved, const CompareOptions& op
     return all;
 }
 
+int regression_status(const Comparison& comparison) {
+    const auto has = [&](Trend trend) { return std::ranges::count(comparison.changes, trend, &Change::trend) > 0; };
+    if (!comparison.broken.empty() || has(Trend::worse)) return 4;
+    return comparison.changes.empty() || has(Trend::unknown) ? 2 : 0;
+}
+
 int regression_status(const Results& compared) {
     int status = 0;
-    for (const Comparison& comparison : compared.comparisons) {
-        const auto count = [&](Trend trend) { return std::ranges::count(comparison.changes, trend, &Change::trend); };
-        if (!comparison.broken.empty() || count(Trend::worse) > 0) return 4;
-        if (count(Trend::unknown) == std::ssize(comparison.changes)) status = 2;
-    }
+    for (const Comparison& comparison : compared.comparisons) status = std::max(status, regression_status(comparison));
     return status;
 }
 

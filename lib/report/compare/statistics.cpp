@@ -67,6 +67,16 @@ Estimate estimate_from_seconds(std::span<const double> values) {
     return estimate;
 }
 
+Estimate estimate_from_percentiles(double p50, double p99, std::int64_t timings) {
+    // Timings in a row are alike, so a great many are worth no more than a few.
+    const auto independent = static_cast<double>(std::min<std::int64_t>(timings, 30));
+    // Taken as log-normal: the 99th percentile is 2.326 deviations out, and a median is 1.253 times as unsure as a
+    // mean.
+    const double error = 1.253 * std::abs(std::log(p99 / p50)) / 2.326 / std::sqrt(independent);
+    if (!std::isfinite(error)) return {.mean = p50};
+    return {.mean = p50, .relative_error = error, .freedom = independent - 1};
+}
+
 std::optional<double> ratio_uncertainty(const Estimate& before, const Estimate& after) {
     if (before.freedom < 1 || after.freedom < 1) return std::nullopt;
     const double first = before.relative_error * before.relative_error;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 
@@ -22,6 +23,9 @@ Estimate estimate_from_repeats(std::span<const double> values);
 
 /// From the seconds of one run. A slow second tends to follow a slow one, so they count as fewer independent values.
 Estimate estimate_from_seconds(std::span<const double> values);
+
+/// The median of a number of timings, whose spread is known only from their 99th percentile.
+Estimate estimate_from_percentiles(double p50, double p99, std::int64_t timings);
 
 /// The factor by which the ratio of two means may be off, at 95%, by Welch's test on their logarithms.
 std::optional<double> ratio_uncertainty(const Estimate& before, const Estimate& after);

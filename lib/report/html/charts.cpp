@@ -4,19 +4,16 @@
 #include "report/format.hpp"
 #include "report/series.hpp"
 
+#include <stampede/units.hpp>
+
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 namespace stampede::report {
 namespace {
-
-std::string short_number(double value) {
-    if (value >= 1e9) return fmt::format("{:.3g}G", value / 1e9);
-    if (value >= 1e6) return fmt::format("{:.3g}M", value / 1e6);
-    return value >= 1e4 ? fmt::format("{:.3g}k", value / 1e3) : fmt::format("{:.4g}", value);
-}
 
 std::string short_time(double ms) { return ms >= 1000 ? fmt::format("{:g} s", ms / 1000) : fmt::format("{:g} ms", ms); }
 
@@ -26,6 +23,7 @@ std::string percentile_name(double x) { return fmt::format("p{:.7g}", 100 - (100
 std::vector<Mark> marks_of(const Runs& runs) {
     std::vector<Mark> marks;
     const auto add = [&](Mark mark) {
+        if (std::isnan(mark.to)) return;
         const auto same = [&](const Mark& other) {
             return other.label == mark.label && std::abs(other.from - mark.from) < 0.2;
         };
@@ -89,7 +87,7 @@ bool all_count_views(const Runs& runs) {
 Chart sweep_chart(const std::vector<Series>& all, const std::string& option, const std::string& title,
                   std::optional<double> (*figure_of)(const Report&), std::string (*format)(double)) {
     Chart chart{.title = fmt::format("{}, by {}", title, option),
-                .x = {.title = option, .format = short_number, .tight = true},
+                .x = {.title = option, .format = figure, .tight = true},
                 .y = {.format = format},
                 .style = ChartStyle::lines_and_points};
     std::set<double> ticks;
@@ -97,7 +95,7 @@ Chart sweep_chart(const std::vector<Series>& all, const std::string& option, con
         auto others = series.first().point;
         const auto own = others.extract(option);
         const std::vector<double> values = series.values(figure_of);
-        if (own.empty() || values.empty()) continue;
+        if (own.empty() || std::isnan(own.mapped()) || values.empty()) continue;
         const std::string name = joined({series.first().name, describe(others)});
         auto line = std::ranges::find(chart.lines, name, &Line::name);
         if (line == chart.lines.end()) line = chart.lines.insert(line, {name});
@@ -116,10 +114,10 @@ Chart sweep_chart(const std::vector<Series>& all, const std::string& option, con
 std::vector<Chart> run_charts(const Runs& runs) {
     const bool views = all_count_views(runs);
     const bool alone = runs.size() == 1;
-    const Axis time{.title = "seconds", .format = short_number, .may_be_log = false, .tight = true};
+    const Axis time{.title = "seconds", .format = text::format_rounded, .may_be_log = false, .tight = true};
     Chart rate{.title = views ? "Views a second" : "Transactions a second",
                .x = time,
-               .y = {.format = short_number, .may_be_log = !alone},
+               .y = {.format = text::format_rounded, .may_be_log = !alone},
                .marks = marks_of(runs)};
     Chart latency{
         .title = alone ? "Latency" : "Latency, p99", .x = time, .y = {.format = short_time}, .marks = rate.marks};
@@ -155,7 +153,7 @@ std::vector<Chart> sweep_charts(const Results& results) {
     std::vector<Chart> charts;
     for (const std::string& option : options) {
         charts.push_back(sweep_chart(all, option, views ? "Views a second" : "Transactions a second",
-                                     views ? view_rate : transaction_rate, short_number));
+                                     views ? view_rate : transaction_rate, text::format_rounded));
         charts.push_back(sweep_chart(all, option, "Latency, p99", tail_latency, short_time));
     }
     return charts;

@@ -18,7 +18,7 @@ std::string_view class_of(const Cell& cell) {
     if (cell.heading != "verdict") return {};
     if (cell.text == "pass" || cell.text == "better") return "good";
     if (cell.text == "fail" || cell.text == "worse") return "bad";
-    return cell.text == "inconclusive" ? "doubt" : "";
+    return cell.text == "inconclusive" || cell.text.ends_with("to tell") ? "doubt" : "";
 }
 
 } // namespace

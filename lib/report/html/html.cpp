@@ -59,15 +59,9 @@ Banner verdict_banner(const Results& results) {
 Banner comparison_banner(const Results& results) {
     switch (regression_status(results)) {
     case 4: return {"bad", "regression", "A figure got worse by more than noise explains, or a run broke."};
-    case 2: return {"doubt", "too short to tell", "Run for longer, or with --repeat."};
-    default: break;
+    case 2: return {"doubt", "inconclusive", "A regression could be hidden. Run for longer, or with --repeat."};
+    default: return {"good", "no regression", "No figure got worse by more than noise explains."};
     }
-    std::string caution;
-    for (const Comparison& comparison : results.comparisons) {
-        if (caution.empty()) caution = noise_caution(comparison);
-    }
-    return {caution.empty() ? "good" : "doubt", "no regression",
-            "No figure got worse by more than noise explains" + caution + "."};
 }
 
 void add_header(Document& document, const Results& results) {
@@ -137,7 +131,7 @@ void add_each_run(Document& document, const Results& results) {
     document.element("h2", "Each run");
     for (const Report& run : results.runs) {
         if (document.full()) return;
-        if (run.count && !run.count->skipped.empty()) continue;
+        if (was_skipped(run)) continue;
         document.markup("<details>");
         document.element("summary",
                          joined({label_of(run), run.repeat > 0 ? fmt::format("repeat {}", run.repeat) : ""}));

@@ -7,7 +7,7 @@
 // The JSON key of each field, listed once for both the writer and the reader. An `Io` has:
 //   io(key, field)                  always written, as null if absent; optional in a file that is read
 //   io.required(key, field)         a file without it is not ours
-//   io.only_if(known, key, field)   written as null unless `known`
+//   io.measured(key, field, known)  written as null unless `known`; NaN, not 0, if a file lacks it
 //   io.unless_empty(key, field)     left out where it does not apply
 namespace stampede::report {
 
@@ -21,7 +21,7 @@ void fields(auto& io, Is<Transactions> auto& value) {
     io("failed", value.failed);
     io("unknown", value.unknown);
     io("retried", value.retried);
-    io("per_second", value.per_second);
+    io.measured("per_second", value.per_second);
     io("retries", value.retries);
     io("resent", value.resent);
     io("rolled_back", value.rolled_back);
@@ -41,13 +41,13 @@ void fields(auto& io, Is<Percentile> auto& value) {
 void fields(auto& io, Is<Latency> auto& value) {
     io("samples", value.samples);
     const bool known = value.samples != 0;
-    io.only_if(known, "p50", value.p50);
-    io.only_if(known, "p90", value.p90);
-    io.only_if(known, "p99", value.p99);
-    io.only_if(known, "p999", value.p999);
-    io.only_if(known, "max", value.max);
-    io.only_if(known, "mean", value.mean);
-    io.only_if(known, "deviation", value.deviation);
+    io.measured("p50", value.p50, known);
+    io.measured("p90", value.p90, known);
+    io.measured("p99", value.p99, known);
+    io.measured("p999", value.p999, known);
+    io.measured("max", value.max, known);
+    io.measured("mean", value.mean, known);
+    io.measured("deviation", value.deviation, known);
     io.unless_empty("curve", value.curve);
 }
 
@@ -62,7 +62,7 @@ void fields(auto& io, Is<Views> auto& value) {
     io("acknowledged", value.acknowledged);
     io("unknown", value.unknown);
     io("recorded", value.recorded);
-    io("per_second", value.per_second);
+    io.measured("per_second", value.per_second);
 }
 
 void fields(auto& io, Is<Count> auto& value) {
@@ -75,8 +75,8 @@ void fields(auto& io, Is<Count> auto& value) {
     io("error", value.error);
     io("margin", value.margin);
     io("reads", value.reads);
-    io.only_if(value.reads != 0, "read_p50_ms", value.read_p50_ms);
-    io.only_if(value.reads != 0, "read_p99_ms", value.read_p99_ms);
+    io.measured("read_p50_ms", value.read_p50_ms, value.reads != 0);
+    io.measured("read_p99_ms", value.read_p99_ms, value.reads != 0);
     io("buffers", value.buffers);
     io("heap_fetches", value.heap_fetches);
     io("staleness_ms", value.staleness_ms);
@@ -112,7 +112,7 @@ void fields(auto& io, Is<EventReport> auto& value) {
     io("length_s", value.length_s);
     io("fired", value.fired);
     io("failure", value.failure);
-    io("longest_stall_ms", value.longest_stall_ms);
+    io.measured("longest_stall_ms", value.longest_stall_ms);
     io("errors", value.errors);
 }
 
@@ -169,22 +169,22 @@ void fields(auto& io, Run& value) {
     io("clients", value.clients);
     io("threads", value.threads);
     io("depth", value.depth);
-    io("depth_achieved", value.depth_achieved);
-    io("round_trip_ms", value.round_trip_ms);
+    io.measured("depth_achieved", value.depth_achieved);
+    io.measured("round_trip_ms", value.round_trip_ms);
     io("target_rate", value.target_rate);
     io("seed", value.seed);
     io("parameters", value.parameters);
     io("point", value.point);
     io("repeat", value.repeat);
     io("versions", value.versions);
-    io("elapsed_s", value.elapsed_s);
+    io.measured("elapsed_s", value.elapsed_s);
     io("warm_up_s", value.warm_up_s);
     io("warm_up", value.warm_up);
     io.unless_empty("views", value.views);
     io.unless_empty("count", value.count);
     io("service_ms", value.service_ms);
     io("lag_ms", value.lag_ms);
-    io("longest_stall_ms", value.longest_stall_ms);
+    io.measured("longest_stall_ms", value.longest_stall_ms);
     io("error_messages", value.error_messages);
     io("parts", value.parts);
     io("servers", value.servers);

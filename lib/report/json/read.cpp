@@ -9,6 +9,7 @@
 #include <nlohmann/json.hpp>
 
 #include <cmath>
+#include <limits>
 #include <utility>
 
 namespace stampede {
@@ -17,6 +18,7 @@ namespace {
 using Json = nlohmann::json;
 
 constexpr std::size_t largest_results_file = std::size_t{256} << 20U;
+constexpr double not_recorded = std::numeric_limits<double>::quiet_NaN();
 constexpr int deepest_nesting = 64;
 constexpr const char* give_a_saved_result = "give a file that stampede wrote with --json";
 
@@ -52,20 +54,32 @@ bool is_whole(const Json& json) {
     return std::abs(number) <= 0x1p53 && number == std::floor(number) && std::in_range<T>(std::llround(number));
 }
 
+// Times that were never taken are written as null, and were zero before that.
+void clear_if_untimed(Latency& latency) {
+    if (latency.samples == 0 && std::isnan(latency.p50) && std::isnan(latency.max)) latency = {.curve = latency.curve};
+}
+
+void clear_if_untimed(Count& count) {
+    if (count.reads == 0 && std::isnan(count.read_p50_ms)) count.read_p50_ms = count.read_p99_ms = 0;
+}
+
 class JsonReader {
 public:
     JsonReader(const Json& object, const Place& place) : object_(&object), place_(&place) {}
 
     void operator()(const char* key, auto& field) {
         const auto found = object_->find(key);
-        if (found != object_->end() && !found->is_null()) decode(*found, {place_, key}, field);
+        if (found != object_->end()) decode(*found, {place_, key}, field);
     }
     void required(const char* key, auto& field) {
         if (!object_->contains(key) || object_->at(key).is_null())
             place_->refuse("it has no " + Place{place_, key}.path());
         (*this)(key, field);
     }
-    void only_if(bool /*known*/, const char* key, auto& field) { (*this)(key, field); }
+    void measured(const char* key, double& field, bool /*known*/ = true) {
+        field = not_recorded;
+        (*this)(key, field);
+    }
     void unless_empty(const char* key, auto& field) { (*this)(key, field); }
 
 private:
@@ -80,14 +94,15 @@ private:
         } else if constexpr (std::same_as<T, double>) {
             // What was not finite was written as null.
             place.expect(json.is_number() || json.is_null(), "a number");
-            value = json.is_null() ? 0 : json.get<double>();
+            value = json.is_null() ? not_recorded : json.get<double>();
         } else if constexpr (std::same_as<T, std::string>) {
-            place.expect(json.is_string(), "a string");
-            value = json.get<std::string>();
+            place.expect(json.is_string() || json.is_null(), "a string");
+            if (json.is_string()) value = json.get<std::string>();
         } else {
-            place.expect(json.is_object(), "an object");
+            place.expect(json.is_object() || json.is_null(), "an object");
             JsonReader inner{json, place};
             report::fields(inner, value);
+            if constexpr (std::same_as<T, Latency> || std::same_as<T, Count>) clear_if_untimed(value);
         }
     }
 
@@ -116,12 +131,12 @@ private:
 
     template <class T>
     static void decode(const Json& json, const Place& place, std::optional<T>& value) {
-        decode(json, place, value.emplace());
+        if (!json.is_null()) decode(json, place, value.emplace());
     }
 
     template <class T>
     static void decode(const Json& json, const Place& place, std::vector<T>& values) {
-        place.expect(json.is_array(), "a list");
+        place.expect(json.is_array() || json.is_null(), "a list");
         for (const Json& item : json) {
             const Place item_place{.parent = &place, .index = values.size()};
             decode(item, item_place, values.emplace_back());
@@ -130,7 +145,7 @@ private:
 
     template <class T>
     static void decode(const Json& json, const Place& place, std::map<std::string, T>& values) {
-        place.expect(json.is_object(), "an object");
+        place.expect(json.is_object() || json.is_null(), "an object");
         for (const auto& item : json.items()) decode(item.value(), {&place, item.key()}, values[item.key()]);
     }
 

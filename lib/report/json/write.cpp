@@ -15,7 +15,7 @@ public:
 
     void operator()(const char* key, const auto& field) { object[key] = encode(field); }
     void required(const char* key, const auto& field) { (*this)(key, field); }
-    void only_if(bool known, const char* key, const auto& field) { object[key] = known ? encode(field) : nullptr; }
+    void measured(const char* key, double field, bool known = true) { object[key] = known ? encode(field) : nullptr; }
 
     template <class T>
     void unless_empty(const char* key, const T& field) {
