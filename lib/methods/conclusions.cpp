@@ -65,6 +65,11 @@ Counts sound_counts(const Results& results) {
 
 } // namespace
 
+void cut_short(Report& run, const std::exception& error) {
+    if (run.verdict != Verdict::fail) run.verdict = Verdict::inconclusive;
+    run.cut_short = report::one_line(error.what());
+}
+
 bool was_measured(const Report& run) { return run.count && (run.count->value || run.transactions.attempted > 0); }
 
 void conclude(Results& results) {

@@ -4,6 +4,10 @@
 
 namespace stampede::methods {
 
+/// Records the error that ended a method's run. A check that had already failed stands.
+void cut_short(Report& run, const std::exception& error);
+
+/// Whether a method got as far as an answer, or a load.
 bool was_measured(const Report& run);
 
 /// Adds a sentence on the best exact, nearly fresh and approximate method for each question, at the largest size.

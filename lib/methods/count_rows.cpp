@@ -46,8 +46,7 @@ public:
             give_share(report, bare_rate_);
             throw;
         } catch (const Error& error) {
-            if (report.verdict != Verdict::fail) report.verdict = Verdict::inconclusive;
-            report.cut_short = one_line(error);
+            cut_short(report, error);
         }
         if (give_share(report, bare_rate_)) waiting_.push_back(runs_.size() - 1);
     }
@@ -175,7 +174,7 @@ Results count_rows(const CountOptions& options, const Options& load) {
         results.runs.back().interrupted = true;
     } catch (const Error& error) {
         if (std::ranges::none_of(results.runs, methods::was_measured)) throw;
-        results.runs.back().cut_short = methods::one_line(error);
+        results.runs.back().cut_short = report::one_line(error.what());
     }
     methods::conclude(results);
     if (drift >= 0.1) {

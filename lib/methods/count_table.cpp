@@ -52,8 +52,7 @@ public:
                 if (count.value) report.notes.push_back("a later read " + late);
                 if (!count.value) count.skipped = "it " + late;
             } else {
-                if (report.verdict != Verdict::fail) report.verdict = Verdict::inconclusive;
-                report.cut_short = one_line(error);
+                cut_short(report, error);
             }
         }
         report.elapsed_s = to_seconds(Clock::now() - start);
@@ -85,6 +84,19 @@ private:
         return Reading(method, variables).wrong_plan(session_);
     }
 
+    // Whether a difference from the truth is the method's fault. A snapshot holds no volatile function still, nor
+    // statement_timestamp(), a foreign table or a statistics view.
+    bool holds_still(const Reading& reading, const Answer& first) {
+        // The planner keeps a WITH query apart only if it calls a volatile function, even through a view.
+        const auto plan = session_.value<std::string>(fmt::format(
+            "EXPLAIN (COSTS OFF) WITH stampede_rows AS (SELECT FROM {} WHERE ({})) SELECT FROM stampede_rows",
+            variables_["table"], variables_["where"]));
+        if (plan == "CTE Scan on stampede_rows") return false;
+        Answer second = reading.read(session_);
+        reading.verify(session_, second);
+        return second.columns == first.columns && second.difference == first.difference;
+    }
+
     // An exact method is held against the truth in its own snapshot. An estimate makes do with the latest truth, to
     // spare the table a scan.
     void verify(const Reading& reading, Answer& answer, Report& report, bool exact) {
@@ -94,8 +106,15 @@ private:
         } else {
             try {
                 reading.verify(session_, answer);
+                if (exact && !answer.difference.empty() && !holds_still(reading, answer)) {
+                    answer.truth.reset();
+                    report.notes.emplace_back("the rows that match change even within one snapshot, as they do with "
+                                              "random() or a clock, so there is no true count to check against");
+                    return;
+                }
             } catch (const SqlError& error) {
                 if (!timed_out(error)) throw;
+                answer.truth.reset();
             }
             truths_[reading.truth] = answer.truth;
         }

@@ -7,7 +7,6 @@
 #include <stampede/units.hpp>
 
 #include <boost/algorithm/string/case_conv.hpp>
-#include <boost/algorithm/string/replace.hpp>
 #include <boost/algorithm/string/trim.hpp>
 #include <fmt/core.h>
 
@@ -135,10 +134,6 @@ std::string first_word(std::string_view statement) {
         statement.remove_prefix(token.text.size());
     }
     return {};
-}
-
-std::string one_line(const std::exception& error) {
-    return boost::replace_all_copy(std::string(error.what()), "\n  ", "; ");
 }
 
 } // namespace stampede::methods

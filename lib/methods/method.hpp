@@ -45,7 +45,4 @@ struct Method {
 /// A statement's first keyword, in lower case.
 std::string first_word(std::string_view statement);
 
-/// An error's cause and next step on one line.
-std::string one_line(const std::exception& error);
-
 } // namespace stampede::methods

@@ -2,6 +2,8 @@
 
 #include "methods/growth.hpp"
 
+#include <stampede/error.hpp>
+
 #include <fmt/core.h>
 
 #include <atomic>
@@ -175,6 +177,30 @@ std::int64_t Traffic::writes() const { return state_->writes; }
 
 std::optional<Duration> Traffic::staleness() const { return state_->staleness; }
 
-std::string Traffic::trouble() const { return state_->trouble; }
+void Traffic::expect_whole(const Report& report) const {
+    if (report.interrupted) throw Interrupted();
+    if (!report.cut_short.empty()) throw Error(report.cut_short);
+    if (report.transactions.committed == 0) {
+        const auto& messages = report.error_messages;
+        throw Error("no write committed in the time", messages.empty()
+                                                          ? "they may have been waiting for locks; raise --duration"
+                                                          : messages.begin()->second);
+    }
+    if (!state_->trouble.empty()) throw Error(state_->trouble);
+}
+
+TrafficOptions traffic_for(const Method& method, const SqlVariables& variables) {
+    return {.name = method.name,
+            .inserts_only = method.inserts_only,
+            .upkeep = method.statements("upkeep", variables),
+            .every = method.every};
+}
+
+Options unobserved(Options load) {
+    load.at.clear();
+    load.require.clear();
+    load.sample_server = false;
+    return load;
+}
 
 } // namespace stampede::methods

@@ -7,6 +7,7 @@
 
 namespace stampede::methods {
 
+/// What runs beside the writers, and what they write.
 struct TrafficOptions {
     std::string name{};
     bool inserts_only = false;
@@ -17,6 +18,12 @@ struct TrafficOptions {
     std::vector<std::string> upkeep{};
     Duration every{};
 };
+
+/// A method's writers and upkeep, with no readers.
+TrafficOptions traffic_for(const Method& method, const SqlVariables& variables);
+
+/// `load` without the user's events and thresholds, which are about the measured load alone.
+Options unobserved(Options load);
 
 /// Writers on a generated table, with a method's readers and upkeep beside them. It serves for one run.
 /// Half the writes insert, a quarter move a recent row to another video, and a quarter delete one.
@@ -33,8 +40,8 @@ public:
     [[nodiscard]] std::int64_t writes() const;
     /// The age of the oldest answer that a reader got.
     [[nodiscard]] std::optional<Duration> staleness() const;
-    /// The first error of a reader or of upkeep; empty if there was none.
-    [[nodiscard]] std::string trouble() const;
+    /// Throws unless its run ended by itself, with commits, and with no error in a read or in upkeep.
+    void expect_whole(const Report& report) const;
 
 private:
     struct State;

@@ -1,6 +1,6 @@
 #include "methods/workspace.hpp"
 
-#include "methods/method.hpp"
+#include "report/format.hpp"
 
 #include <fmt/core.h>
 
@@ -38,7 +38,8 @@ bool Workspace::clean_up(Session& session, const std::string& what, const std::f
             return true;
         } catch (const std::exception& error) {
             if (first && !session.connected()) continue;
-            if (!what.empty()) leftovers.push_back(fmt::format("Left behind: {} ({}).", what, one_line(error)));
+            if (!what.empty())
+                leftovers.push_back(fmt::format("Left behind: {} ({}).", what, report::one_line(error.what())));
             session.limit(load.stop);
             return false;
         }

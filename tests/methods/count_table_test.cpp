@@ -1,5 +1,7 @@
 #include "fixture.hpp"
 
+#include <sstream>
+
 using namespace stampede;
 using namespace stampede::test;
 
@@ -112,6 +114,28 @@ TEST_CASE("partitioned, empty and never-analysed tables, and views") {
     const Results view = count_table({shop(), "evens"});
     expect_all_answer(view, 1000, {"sequential", "filter"});
     CHECK(contains(count_named(view, "tablesample").skipped, "is a view"));
+}
+
+TEST_CASE("rows that change within a snapshot leave a count unchecked, and a wrong count still fails") {
+    Session(shop()).execute("CREATE VIEW lottery AS SELECT id FROM parted WHERE random() < 0.5");
+    const std::vector<std::pair<std::string, std::string>> questions{
+        {"parted", "random() < 0.5"},
+        {"twin", "random() < 0.5"},
+        {"lottery", ""},
+        {"parted", "id < abs(hashtext(statement_timestamp()::text) % 2000)"}};
+    for (const auto& [table, where] : questions) {
+        const Results results = count_table({shop(), table, where, "id"});
+        CHECK_MESSAGE(exit_status(results) == 0, results);
+        std::ostringstream text;
+        text << results;
+        if (table != "twin") CHECK(contains(text.str(), "no true count"));
+    }
+
+    const TempFolder folder;
+    const CountMethod wrong =
+        CountMethod::read(folder.write("wrong.sql", "-- name: about\n-- kind: exact\n-- read-only: yes\n"
+                                                    "-- name: read\nSELECT count(*) + 1 FROM :table WHERE (:where);"));
+    CHECK(exit_status(count_table({shop(), "parted", "id > 5 AND now() IS NOT NULL", "", {wrong}})) == 3);
 }
 
 TEST_CASE("a sample's interval is as wide as its draws scatter") {
