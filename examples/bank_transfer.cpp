@@ -44,11 +44,14 @@ bool total_is_unchanged(stampede::Session& session) {
 
 } // namespace
 
-int main() {
+int main() try {
     const stampede::LocalServer server;
     stampede::Workload bank{
         {.name = "bank transfer", .set_up = open_accounts, .transaction = Transfer{}, .invariant = total_is_unchanged}};
     const auto report = stampede::run(bank, {.dsn = server.dsn(), .clients = 16, .transactions = 200});
     std::cout << report;
     return stampede::exit_status(report);
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }

@@ -12,7 +12,7 @@ using namespace std::chrono_literals;
 
 namespace {
 
-constexpr double full_size = 2.2e9;
+constexpr std::int64_t full_size = 2'200'000'000;
 
 /// A buffered counter whose column starts as an `integer`.
 class NarrowCounter : public stampede::Buffered {
@@ -34,13 +34,10 @@ public:
 } // namespace
 
 int main(int argc, char** argv) try {
-    char* rest = nullptr;
-    const double size = argc > 1 ? std::strtod(argv[1], &rest) : full_size;
-    const bool in_range = size >= 1 && size <= 1e15;
-    if (argc > 2 || (rest != nullptr && *rest != '\0') || !in_range) {
-        throw stampede::Error("usage: billion_views [VIEWS]", "give a number from 1 to 1e15, such as 1e7");
-    }
-    const auto target = static_cast<std::int64_t>(size);
+    if (argc > 2) throw stampede::Error("usage: billion_views [VIEWS]", "give one number, such as 1e7");
+    const std::int64_t target =
+        argc > 1 ? stampede::text::parse_count(argv[1], "VIEWS", 1, 1'000'000'000'000) : full_size;
+    const auto size = static_cast<double>(target);
 
     std::atomic<int> events_left = 0;
     std::atomic<bool> widened = false;
@@ -60,7 +57,8 @@ int main(int argc, char** argv) try {
     stampede::Options options{.dsn = server.dsn(), .clients = 4};
     std::mutex one_at_a_time;
     const auto plan = [&](const stampede::TimedEvent& event) {
-        const auto at = stampede::from_seconds(++events_left * std::clamp(size / full_size, 0.4, 1.0) / 2);
+        const auto at =
+            stampede::from_seconds(++events_left * std::clamp(size / static_cast<double>(full_size), 0.4, 1.0) / 2);
         options.at.push_back({at, event.name, [&, event](stampede::Run& run) {
                                   const std::lock_guard lock{one_at_a_time};
                                   try {

@@ -6,7 +6,7 @@
 
 #include <iostream>
 
-int main() {
+int main() try {
     using namespace std::chrono_literals;
     const stampede::LocalServer server;
 
@@ -27,4 +27,7 @@ int main() {
     uv_loop_close(&loop);
     std::cout << experiment.report() << "The program's own 50 ms timer ticked " << ticks << " times.\n";
     return stampede::exit_status(experiment.report());
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }

@@ -3,7 +3,7 @@
 
 #include <iostream>
 
-int main() {
+int main() try {
     using namespace std::chrono_literals;
     using stampede::Tx;
 
@@ -34,4 +34,7 @@ int main() {
                    .require = {"p99<2s"}});
     std::cout << report;
     return stampede::exit_status(report);
+} catch (const std::exception& error) {
+    std::cerr << error.what() << '\n';
+    return 1;
 }

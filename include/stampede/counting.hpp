@@ -11,13 +11,14 @@ namespace stampede {
 
 namespace methods {
 struct Method;
-}
+} // namespace methods
 
 /// A way to count rows: a file of SQL with its set-up, read and upkeep.
 class CountMethod {
 public:
     /// A built-in method. Throws `Error`, listing the names, if there is no such one.
     CountMethod(const std::string& name);
+    /// The same, so that a list of methods can be a list of literals.
     CountMethod(const char* name) : CountMethod(std::string(name)) {}
     /// A user's file, of at most 1 MB. Throws `Error` if it is no method.
     static CountMethod read(const std::string& path);
@@ -28,6 +29,7 @@ public:
     [[nodiscard]] const std::string& name() const;
     /// The file's first comment.
     [[nodiscard]] const std::string& summary() const;
+    /// What it promises.
     [[nodiscard]] CountKind kind() const;
     /// Whether `count_table` can run it.
     [[nodiscard]] bool read_only() const;
@@ -84,6 +86,7 @@ struct TableCountOptions {
     /// For each statement. A method that takes longer is listed as skipped.
     Duration timeout = std::chrono::seconds{30};
     OnStep on_step{};
+    /// Ends it early, with the methods so far.
     Stop stop{};
 };
 

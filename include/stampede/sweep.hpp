@@ -21,6 +21,7 @@ struct Trial {
     std::set<std::string> ignores{};
 };
 
+/// Which runs `sweep` makes of each trial.
 struct SweepOptions {
     /// The values to try for each option. Every combination is run.
     std::map<std::string, std::vector<double>> values{};

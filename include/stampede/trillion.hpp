@@ -13,6 +13,7 @@
 // The trillion-row experiment. Its SQL is sql/citus/trillion-rows.sql.
 namespace stampede {
 
+/// Where `grow_to_trillion` builds its table, and how large.
 struct TrillionOptions {
     /// A Citus coordinator. The extension `citus_columnar` must have been created there.
     std::string dsn{};
@@ -26,23 +27,29 @@ struct TrillionOptions {
     bool keep = false;
     /// Hears the disk that is needed, before anything is loaded, and then a line for each size.
     std::function<void(const std::string&)> on_progress{};
+    /// Ends it early, with the sizes so far.
     Stop stop{};
 };
 
 /// The table at one size. A query that went over the time limit has no time.
 struct TrillionSize {
     std::int64_t rows = 0;
+    /// On disk, over all shards.
     std::int64_t bytes = 0;
     /// To get here from the size before.
     Duration load{};
+    /// Of each query: `count(*)`, a count for each group, and a window function.
     std::optional<Duration> count{};
     std::optional<Duration> group_by{};
     std::optional<Duration> window{};
 };
 
+/// What `grow_to_trillion` measured.
 struct TrillionReport {
+    /// Smallest first.
     std::vector<TrillionSize> sizes{};
     int shards = 0;
+    /// What the same rows take in an ordinary table.
     double heap_bytes_per_row = 0;
     Duration time_limit{};
     /// The schema, if it is still there.

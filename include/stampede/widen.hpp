@@ -6,6 +6,7 @@
 
 namespace stampede {
 
+/// What `widen` changes, and how.
 struct WidenOptions {
     /// The size of each table, at most 1,000,000,000.
     std::int64_t rows = 1'000'000;

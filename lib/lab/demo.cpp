@@ -1,6 +1,7 @@
 #include "lab/demo.hpp"
 
 #include "lab/overflow.hpp"
+#include "lab/read_cost.hpp"
 #include "report/format.hpp"
 #include "report/page.hpp"
 
@@ -21,30 +22,6 @@ constexpr int lab_clients = 32;
 constexpr int lab_transactions = 10;
 constexpr int lab_shards = 16;
 constexpr std::chrono::milliseconds lab_hold{10};
-
-/// A strategy that, after the load, also measures what it costs to read its counter.
-template <class Strategy>
-class WithReadCost : public Strategy {
-public:
-    WithReadCost(const CounterOptions& options, std::string table) : Strategy(options), table_(std::move(table)) {}
-
-    void finish(Run& run) override {
-        const std::string read = this->sql("read");
-        std::vector<double> times(101);
-        for (double& time : times) {
-            const Instant start = Clock::now();
-            run.session().query(read, std::int64_t{1});
-            time = to_milliseconds(Clock::now() - start);
-        }
-        std::ranges::sort(times);
-        const auto rows = run.session().value<double>(fmt::format("SELECT count(*) FROM {}.{}", run.schema(), table_));
-        run.report().metrics.push_back({"rows a read", rows, "rows"});
-        run.report().metrics.push_back({"read p50", times[times.size() / 2], "ms"});
-    }
-
-private:
-    std::string table_;
-};
 
 std::string metric_text(const Report& run, std::string_view name) {
     const auto metric = std::ranges::find(run.metrics, name, &Metric::name);

@@ -22,5 +22,5 @@ TEST_CASE("billion_views, scaled down, stores exactly what it added") {
     const auto exit = test::example("billion_views", {"1e6"});
     CHECK_MESSAGE(exit.status == 0, exit.out, exit.err);
     CHECK(contains(exit.out, "widen"));
-    CHECK(contains(test::example("billion_views", {"many"}).err, "usage"));
+    CHECK(contains(test::example("billion_views", {"many"}).err, "VIEWS"));
 }
