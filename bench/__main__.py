@@ -23,14 +23,17 @@ def read_arguments(known: dict[str, ModuleType]) -> argparse.Namespace:
         epilog="names:\n" + "\n".join(f"  {name:<12} {case.__doc__}" for name, case in known.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
-    parser.add_argument("names", nargs="*", metavar="NAME", help="what to measure; the default is all")
+    parser.add_argument("names", nargs="*", metavar="NAME", help="what to measure; the default is all but soak")
     parser.add_argument("--seconds", type=int, default=4, help="the length of a run (default 4)")
     parser.add_argument("--rounds", type=int, default=3, help="runs of each, of which the median counts (default 3)")
+    parser.add_argument("--minutes", type=float, default=30, help="the length of the soak (default 30)")
     arguments = parser.parse_args()
     if unknown := set(arguments.names) - set(known):
         parser.error(f"there is no {', '.join(sorted(unknown))}; choose from {', '.join(known)}")
     if min(arguments.seconds, arguments.rounds) < 1:
         parser.error("--seconds and --rounds start at 1")
+    if not 0.25 <= arguments.minutes <= 1440:
+        parser.error("--minutes is from 0.25 to 1440")
     return arguments
 
 
@@ -40,18 +43,18 @@ def main() -> int:
     arguments = read_arguments(known)
     failed = 0
     with local_server() as server, tempfile.TemporaryDirectory() as folder:
-        bench = Bench(server, Path(folder), arguments.seconds, arguments.rounds)
+        bench = Bench(server, Path(folder), arguments.seconds, arguments.rounds, arguments.minutes)
         version = bench.program(BIN / "stampede", "--version").output.strip()
         print(f"{version}, PostgreSQL {server.sql('SHOW server_version')}, {os.cpu_count()} {platform.machine()} cores")
         print(f"Each figure is the median of {bench.rounds} alternating runs of {bench.seconds} s.")
-        for name in arguments.names or known:
+        for name in arguments.names or [name for name in known if name != "soak"]:
             print(f"\n{name}: {known[name].__doc__}", flush=True)
             try:
                 known[name].run(bench)
             except Failure as failure:
                 print(f"  FAILED: {failure}", flush=True)
                 failed += 1
-        print(f"\n{bench.met} targets met, {bench.missed} missed; {failed} cases failed")
+        print(f"\n{bench.targets.count(True)} targets met, {bench.targets.count(False)} missed; {failed} cases failed")
     return 1 if failed else 0
 
 

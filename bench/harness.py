@@ -2,8 +2,8 @@
 
 import json
 import re
-from collections.abc import Callable
-from dataclasses import dataclass, field
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -46,8 +46,14 @@ class Bench:
     # The length of a run, for `-T` and `--duration`, and how many times each is run.
     seconds: int
     rounds: int
-    met: int = 0
-    missed: int = 0
+    # The length of the soak.
+    minutes: float
+    # For each target so far, whether it was met.
+    targets: list[bool] = field(default_factory=list)
+
+    def on(self, server: Server) -> "Bench":
+        """The same on another server. Its targets count with these."""
+        return replace(self, server=server)
 
     def script(self, name: str, text: str) -> Path:
         path = self.folder / name
@@ -61,13 +67,17 @@ class Bench:
     def stampede(self, *arguments: object, watch_memory: bool = False) -> Measure:
         return Measure.of_json(self.program(BIN / "stampede", *arguments, "--json", "-", watch_memory=watch_memory))
 
-    def pgbench(self, *arguments: object) -> Measure:
-        usage = self.program(self.server.bin_dir / "pgbench", *arguments)
+    def pgbench(self, *arguments: object, watch_memory: bool = False) -> Measure:
+        usage = self.program(self.server.bin_dir / "pgbench", *arguments, watch_memory=watch_memory)
         rate = re.search(r"^tps = ([\d.]+)", usage.output, re.MULTILINE)
         count = re.search(r"actually processed: (\d+)", usage.output)
         if not rate or not count:
             raise Failure(f"pgbench gave no rate:\n{usage.output}")
         return Measure(float(rate[1]), int(count[1]), usage)
+
+    def faster_threads(self, *arguments: object, among: Sequence[int] = (1, 2)) -> int:
+        """pgbench's best -j, by one run of each, for a case with no time to repeat them all."""
+        return max(among, key=lambda threads: self.pgbench(*arguments, "-j", threads).per_second)
 
     def alternate(self, *contenders: Contender) -> list[Measure]:
         """Runs each in turn, `rounds` times, and gives each one's run of median rate."""
@@ -116,8 +126,7 @@ class Bench:
             met = (at_least is None or value >= at_least) and (at_most is None or value <= at_most)
             target = f">= {figure(at_least)}{unit}" if at_least is not None else f"<= {figure(at_most or 0)}{unit}"
             verdict = "met" if met else "MISSED"
-            self.met += met
-            self.missed += not met
+            self.targets.append(met)
         print(f"  {work:<62} {figure(value) + unit:>10}  {target:<12} {verdict:<6}  {detail}".rstrip(), flush=True)
 
     def faster(self, work: str, ours: float, theirs: float, at_least: float | None) -> None:

@@ -3,8 +3,10 @@
 import os
 import subprocess
 import tempfile
+import threading
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -29,23 +31,59 @@ def resident_mb(pid: int) -> float:
     return int(kilobytes.strip() or 0) / 1024
 
 
-def execute(command: Sequence[object], environment: Mapping[str, str], watch_memory: bool = False) -> Usage:
+@contextmanager
+def twice_a_second(look: Callable[[], object]) -> Iterator[None]:
+    done = threading.Event()
+
+    def watch() -> None:
+        while not done.wait(0.5):
+            look()
+
+    watcher = threading.Thread(target=watch)
+    watcher.start()
+    try:
+        yield
+    finally:
+        done.set()
+        watcher.join()
+
+
+def execute(
+    command: Sequence[object],
+    environment: Mapping[str, str],
+    watch_memory: bool = False,
+    watch: Callable[[int], object] = lambda pid: None,
+) -> Usage:
     """Raises Failure unless the program succeeds, so that a run with a wrong count gives no figure."""
     words = [str(word) for word in command]
+    memory: list[float] = []
+
+    def look() -> None:
+        watch(child.pid)
+        if watch_memory:
+            memory.append(resident_mb(child.pid))
+
     with tempfile.TemporaryFile("w+") as out, tempfile.TemporaryFile("w+") as err:
         start = time.monotonic()
         child = subprocess.Popen(words, env=environment, stdin=subprocess.DEVNULL, stdout=out, stderr=err)
-        memory = []
-        while True:
-            pid, status, used = os.wait4(child.pid, os.WNOHANG if watch_memory else 0)
-            if pid:
-                break
-            memory.append(resident_mb(child.pid))
-            time.sleep(0.5)
-        seconds = time.monotonic() - start
+        with twice_a_second(look):
+            _, status, used = os.wait4(child.pid, 0)
+            seconds = time.monotonic() - start
         child.returncode = os.waitstatus_to_exitcode(status)
         out.seek(0)
         err.seek(0)
         if child.returncode != 0:
             raise Failure(f"{' '.join(words)} ended with status {child.returncode}:\n{err.read()[-2000:]}")
         return Usage(out.read(), seconds, used.ru_utime + used.ru_stime, [size for size in memory if size])
+
+
+@contextmanager
+def serving(name: str, *arguments: object, lines: int) -> Iterator[list[str]]:
+    """Keeps one of bench/'s programs running, and gives the lines that it prints once it is ready."""
+    command = [str(word) for word in (BIN / "bench" / name, *arguments)]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as keeper:
+        assert keeper.stdout
+        printed = [keeper.stdout.readline().strip() for _ in range(lines)]
+        if not all(printed):
+            raise Failure(f"the throwaway {name} did not start")
+        yield printed

@@ -2,15 +2,22 @@
 
 import os
 import shlex
-import subprocess
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .programs import BIN, Failure, execute
+from .programs import execute, serving
 
-VARIABLES = {"host": "PGHOST", "port": "PGPORT", "user": "PGUSER", "password": "PGPASSWORD", "dbname": "PGDATABASE"}
+VARIABLES = {
+    "host": "PGHOST",
+    "port": "PGPORT",
+    "user": "PGUSER",
+    "password": "PGPASSWORD",
+    "dbname": "PGDATABASE",
+    "sslmode": "PGSSLMODE",
+    "gssencmode": "PGGSSENCMODE",
+}
 
 
 @dataclass(frozen=True)
@@ -24,7 +31,16 @@ class Server:
         values = dict(word.split("=", 1) for word in shlex.split(self.dsn))
         kept = {name: value for name, value in os.environ.items() if not name.startswith("PG")}
         chosen = {variable: values[keyword] for keyword, variable in VARIABLES.items()}
-        return kept | chosen | {"PGSSLMODE": "disable", "PGGSSENCMODE": "disable", "DATABASE_URL": self.dsn}
+        return kept | chosen | {"DATABASE_URL": self.dsn}
+
+    @property
+    def own_server_environment(self) -> dict[str, str]:
+        """Names no database to Stampede, which then starts its own."""
+        return {name: value for name, value in self.environment.items() if name != "DATABASE_URL"}
+
+    def by(self, **keywords: object) -> "Server":
+        """The same server, reached another way."""
+        return replace(self, dsn=" ".join([self.dsn, *(f"{name}='{value}'" for name, value in keywords.items())]))
 
     def sql(self, script: str) -> str:
         command = [self.bin_dir / "psql", "-XqAt", "-v", "ON_ERROR_STOP=1", "-c", script]
@@ -33,10 +49,6 @@ class Server:
 
 @contextmanager
 def local_server(*flags: str, **settings: str) -> Iterator[Server]:
-    command = [str(BIN / "bench" / "server"), *flags, *(f"{name}={value}" for name, value in settings.items())]
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as keeper:
-        assert keeper.stdout
-        dsn, bin_dir = keeper.stdout.readline().strip(), keeper.stdout.readline().strip()
-        if not dsn:
-            raise Failure("the throwaway server did not start")
+    assignments = [f"{name}={value}" for name, value in settings.items()]
+    with serving("server", *flags, *assignments, lines=2) as (dsn, bin_dir):
         yield Server(dsn, Path(bin_dir))

@@ -1,6 +1,5 @@
 """Counters on a Citus coordinator with two workers, beside pgbench -M prepared, with 32 clients."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from ..harness import Bench
@@ -51,6 +50,4 @@ def run(bench: Bench) -> None:
         print("  skipped: this PostgreSQL has no Citus; install it, or name one that has with STAMPEDE_PG_BIN")
         return
     with local_server("--citus") as coordinator:
-        on_citus = replace(bench, server=coordinator)
-        compare(on_citus)
-    bench.met, bench.missed = on_citus.met, on_citus.missed
+        compare(bench.on(coordinator))

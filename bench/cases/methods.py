@@ -24,9 +24,8 @@ def cells(count: dict[str, Any]) -> list[str]:
 
 def run(bench: Bench) -> None:
     # With no database named it starts its own, which preloads TimescaleDB and pg_ivm where they are installed.
-    environment = {name: value for name, value in bench.server.environment.items() if name != "DATABASE_URL"}
     command = [BIN / "stampede", "count", "--rows", "10M", "--duration", bench.seconds, "--json", "-"]
-    results = json.loads(execute(command, environment).output)
+    results = json.loads(execute(command, bench.server.own_server_environment).output)
     counts = [run["count"] for run in results["runs"]]
     print()
     for row in [HEADINGS, ["---"] * 3 + ["--:"] * len(SCALES), *(cells(c) for c in counts if "skipped" not in c)]:

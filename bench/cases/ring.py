@@ -2,7 +2,6 @@
 
 import sys
 from contextlib import ExitStack
-from dataclasses import replace
 from statistics import median
 
 from ..harness import Bench
@@ -53,7 +52,7 @@ def routing(bench: Bench) -> None:
         passwords.chmod(0o600)
         dsns = [f"--dsn=port={of['PGPORT']} passfile='{passwords}'" for of in logins]
         # PGPASSWORD would come before the file.
-        keyless = replace(bench, server=replace(bench.server, dsn=bench.server.dsn + " password=''"))
+        keyless = bench.on(bench.server.by(password=""))
         for depth in (1, 16):
             load = ["run", "sharded", "--keys", 1000, "--depth", depth, "--duration", bench.seconds]
             # 48 connections either way, since --clients is for each server.

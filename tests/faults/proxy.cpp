@@ -3,8 +3,10 @@
 #include "support/loopback.hpp"
 
 #include <poll.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 
+#include <algorithm>
 #include <array>
 #include <deque>
 
@@ -38,18 +40,28 @@ private:
 
     bool step() {
         const bool moving = !parcels_.empty() && passing();
-        std::array<pollfd, 2> watched{};
-        for (const End end : {frontend, backend}) watched[end] = {ended_[end] ? -1 : ends_[end].get(), POLLIN, 0};
-        poll(watched.data(), watched.size(), moving ? 1 : 10);
-        for (const End end : {frontend, backend}) {
-            if (watched[end].revents != 0) receive(end);
-        }
+        receive_within(moving ? parcels_.front().due - Clock::now() : Duration::max());
         for (; !parcels_.empty() && passing() && parcels_.front().due <= Clock::now(); parcels_.pop_front()) {
             if (parcels_.front().bytes.empty() || !pass_on(parcels_.front().from, parcels_.front().bytes)) return false;
         }
         // A client may get no more work, and so never reach the byte at which it was to be cut.
         const bool cuts = fault_ && fault_->kind != Fault::Kind::strand && fault_->kind != Fault::Kind::drop_reply;
         return !cuts || Clock::now() < last_received_ + 1s;
+    }
+
+    // Not poll, whose whole milliseconds would double a short delay.
+    void receive_within(Duration patience) {
+        fd_set readable;
+        FD_ZERO(&readable);
+        for (const End end : {frontend, backend}) {
+            if (!ended_[end]) FD_SET(ends_[end].get(), &readable);
+        }
+        const timespec limit{0, std::clamp<std::chrono::nanoseconds>(patience, 0ms, 10ms).count()};
+        const int highest = std::max(ends_[frontend].get(), ends_[backend].get());
+        if (pselect(highest + 1, &readable, nullptr, nullptr, &limit, nullptr) <= 0) return;
+        for (const End end : {frontend, backend}) {
+            if (FD_ISSET(ends_[end].get(), &readable)) receive(end);
+        }
     }
 
     void receive(End from) {
@@ -125,8 +137,8 @@ private:
     bool logged_in_ = false;
 };
 
-Proxy::Proxy(const LocalServer& server)
-    : server_dsn_(server.dsn()), server_port_(server.port()), listener_(listen_on_loopback()),
+Proxy::Proxy(int server_port, std::string server_dsn)
+    : server_dsn_(std::move(server_dsn)), server_port_(server_port), listener_(listen_on_loopback()),
       port_(port_of(listener_)), acceptor_([this] { accept_all(); }) {}
 
 Proxy::~Proxy() {

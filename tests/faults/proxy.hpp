@@ -33,7 +33,8 @@ struct Fault {
 /// A loopback TCP proxy in front of a `LocalServer`, which breaks connections to order.
 class Proxy {
 public:
-    explicit Proxy(const LocalServer& server);
+    explicit Proxy(const LocalServer& server) : Proxy(server.port(), server.dsn()) {}
+    explicit Proxy(int server_port, std::string server_dsn = {});
     Proxy(const Proxy&) = delete;
     Proxy& operator=(const Proxy&) = delete;
     ~Proxy();
