@@ -1,6 +1,6 @@
 #pragma once
 
-#include "parser.hpp"
+#include "output.hpp"
 
 #include <stampede/events.hpp>
 
@@ -13,8 +13,9 @@ public:
     EventChoice(const EventChoice&) = delete;
     EventChoice& operator=(const EventChoice&) = delete;
 
-    /// After `Parser::parse`, once the database is known: fills in `Options::at`. Throws `Error` for a bad event.
-    void schedule(const EventContext& context) const;
+    /// After `Parser::parse`, once the database is known: fills in `Options::at`. Throws `Error` for a bad event,
+    /// or one whose file `output` would overwrite.
+    void schedule(const EventContext& context, const Output& output) const;
 
 private:
     Options& options_;

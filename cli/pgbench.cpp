@@ -67,7 +67,7 @@ int pgbench_command(const Invocation& invocation) {
     Pgbench scenario(flags.scenario);
     Options& options = flags.options;
     validate(sweep_options, options);
-    events.schedule({.several_runs = runs_again(sweep_options)});
+    events.schedule({.several_runs = runs_again(sweep_options)}, output);
     options.dsn = dsn_with_password(flags.connection, connecting);
     options.stop = invocation.stop;
     if (options.seed) print_message("stampede: setting random seed to " + std::to_string(*options.seed));

@@ -69,7 +69,7 @@ int run_command(const Invocation& invocation) {
 
     Database database = choice.open(invocation.stop, output.text());
     options.dsn = database.dsn();
-    events.schedule({database.local_servers(), trials.size() > 1 || runs_again(sweep_options), counter.citus});
+    events.schedule({database.local_servers(), trials.size() > 1 || runs_again(sweep_options), counter.citus}, output);
     options.on_progress = output.progress();
     return output.finish(sweep(trials, options, sweep_options));
 }

@@ -4,6 +4,7 @@
 #include "process/environment.hpp"
 #include "process/postgres_programs.hpp"
 #include "text/files.hpp"
+#include "text/sql_lexer.hpp"
 
 #include <stampede/error.hpp>
 #include <stampede/events.hpp>
@@ -102,6 +103,7 @@ TimedEvent sql_event(Duration at, const std::string& path, const SqlVariables& v
     }
     const std::string bytes = text::read_file(path, text::largest_sql_file);
     std::string text = text::plain_text(bytes, path);
+    if (text::split_statements(text).empty()) throw Error(path + " holds no SQL", "check that it was saved");
     const bool rereadable = std::filesystem::is_regular_file(path) && !path.starts_with("/dev/");
     // psql keeps a CR within quotes, and takes lines that end in CR alone for one line.
     const bool has_neighbours =

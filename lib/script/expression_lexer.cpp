@@ -60,8 +60,10 @@ void ExpressionLexer::refuse(std::string_view wanted) const {
         throw Error(fmt::format("syntax error: expected {} before the end of the line", wanted),
                     "to go on in the next line, end this one with a backslash");
     }
-    throw Error(fmt::format("syntax error: expected {}, not \"{:.80}\"", wanted, token_),
-                token_ == ";" ? "a backslash command ends with its line, and takes no semicolon" : "");
+    std::string next_step;
+    if (token_ == ";") next_step = "a backslash command ends with its line, and takes no semicolon";
+    if (token_ == "\\") next_step = "nothing may follow the backslash that continues a line, not even a space";
+    throw Error(fmt::format("syntax error: expected {}, not \"{:.80}\"", wanted, token_), next_step);
 }
 
 } // namespace stampede::script

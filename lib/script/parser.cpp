@@ -165,6 +165,10 @@ private:
         std::string_view arguments = line;
         const std::string_view name = take_word(arguments);
         if (name.empty()) return;
+        const bool free_text = same_word(name, "shell") || same_word(name, "setshell");
+        if (!free_text && line.find("\xC2\xA0") != std::string::npos) {
+            throw Error("this command holds a no-break space, as text from a web page may", "make it a plain space");
+        }
         if (same_word(name, "gset") || same_word(name, "aset")) {
             if (commands_.empty() || commands_.back().kind != Kind::sql ||
                 commands_.back().store != Command::Store::nothing) {

@@ -22,6 +22,7 @@ TEST_CASE("TIME:ACTION is read, or refused with the cause") {
     CHECK(contains(refusal("1s:crash=2", {{&server(), 1}}), "crash="));
     CHECK(contains(refusal("1s:sql"), "needs the path"));
     CHECK(contains(refusal("1s:sql=/no/such.sql"), "cannot read /no/such.sql"));
+    CHECK(contains(refusal("1s:sql=" + TempFolder().write("empty.sql", "-- to do\n")), "holds no SQL"));
     CHECK(contains(refusal("1s:shell= "), "no command"));
     CHECK(contains(refusal("1s:shell=true", {.several_runs = true}), "several runs"));
 }
@@ -42,11 +43,13 @@ TEST_CASE("a mangled event is read or refused, and nothing worse") {
 TEST_CASE("the CLI refuses a bad event before any load") {
     const TempFolder folder;
     const std::string touch = "0s:shell=touch " + folder.path("ran");
-    for (const Arguments& more : {Arguments{"sharded", "--at", touch},
-                                  {"--repeat", "2", "--at", touch},
-                                  {"--at", touch, "--at", "1s:crash"},
-                                  {"--at", touch, "--at", "1s:sql=" + folder.path("missing.sql")},
-                                  {"--at", touch, "--at", "1h:kill-connections"}}) {
+    for (const Arguments& more :
+         {Arguments{"sharded", "--at", touch},
+          {"--repeat", "2", "--at", touch},
+          {"--at", touch, "--at", "1s:crash"},
+          {"--at", touch, "--at", "1s:sql=" + folder.path("missing.sql")},
+          {"--at", touch, "--at", "1s:sql=" + folder.write("kept.sql", "SELECT 1"), "--json", folder.path("kept.sql")},
+          {"--at", touch, "--at", "1h:kill-connections"}}) {
         Arguments arguments{"run", "hot-row", "--dsn", server().dsn()};
         arguments.insert(arguments.end(), more.begin(), more.end());
         CHECK(cli(arguments).status == 1);

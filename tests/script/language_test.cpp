@@ -145,4 +145,9 @@ TEST_CASE("size and nesting have limits, and work up to them") {
     CHECK(contains(error_of([] { Script::read("/dev/zero"); }), "larger than the limit of 16 MB"));
 }
 
+TEST_CASE("a fault that an editor does not show is named") {
+    CHECK(contains(refusal_of("\\set n\xC2\xA0-1\nSELECT 1;"), "s.sql:1: this command holds a no-break space"));
+    CHECK(contains(refusal_of("\\set n 1 + \\ \n 2\nSELECT 1;"), "not even a space"));
+}
+
 } // namespace stampede::test

@@ -37,7 +37,7 @@ TEST_CASE("a stop ends a child, and a finished one is not waited for") {
 
 TEST_CASE("a client's password stays off its command line") {
     const auto command = process::client_command("psql", "postgresql://me:se%27cret@localhost/it's", {"-X"});
-    CHECK(command.argv == test::Arguments{"psql", "-X", R"(dbname='it\'s' host='localhost' user='me' )"});
+    CHECK(command.argv == test::Arguments{"psql", "-X", R"(dbname='it\'s' host='localhost' user='me')"});
     CHECK(command.environment.at("PGPASSWORD") == "se'cret");
     CHECK_THROWS_AS(process::client_command("psql", "sslpassword=secret", {}), Error);
 }
