@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 source tools/packages.sh
-checkout=$PWD
+source tools/build.sh
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 unset DATABASE_URL
@@ -14,7 +14,7 @@ run_consumer() {
     local folder=$scratch/$1
     shift
     cmake -S "$scratch/consumer" -B "$folder" -G Ninja "$@" >/dev/null
-    cmake --build "$folder" -j "$(getconf _NPROCESSORS_ONLN)"
+    cmake --build "$folder" -j "$jobs"
     "$folder/consumer"
 }
 
@@ -34,10 +34,10 @@ run_cli "$scratch/deb/usr"
 run_consumer packaged -DCMAKE_PREFIX_PATH="$scratch/deb/usr"
 
 echo "== FetchContent of the last commit, without the CLI's and the tests' libraries"
-run_consumer fetched -DSTAMPEDE_GIT_URL="file://$checkout" -DSTAMPEDE_GIT_TAG="$(git rev-parse HEAD)" \
+run_consumer fetched -DSTAMPEDE_GIT_URL="file://$PWD" -DSTAMPEDE_GIT_TAG="$(git rev-parse HEAD)" \
     -DCMAKE_DISABLE_FIND_PACKAGE_{boost_program_options,doctest,rapidcheck}=ON --no-warn-unused-cli
 
-if command -v micromamba >/dev/null; then
+if has_conda; then
     echo "== compose.yaml"
     compose=$(find "$(conda_package docker-compose)" -name docker-compose ! -type d | head -n 1)
     "$compose" --profile '*' config --quiet

@@ -107,6 +107,8 @@ need() {
     fi
 }
 
+has_conda() { command -v micromamba >/dev/null; }
+
 # Installs a conda-forge package once, and prints its folder. That is outside the checkout, since the unprivileged user
 # who runs PostgreSQL for root must be able to read it.
 conda_package() {
@@ -114,7 +116,7 @@ conda_package() {
     [[ $EUID != 0 ]] || cache=/var/cache
     local prefix=$cache/stampede/${1/=/-}
     if [[ ! -e $prefix/complete ]]; then
-        command -v micromamba >/dev/null || fail "$1 comes from conda-forge" "install micromamba"
+        has_conda || fail "$1 comes from conda-forge" "install micromamba"
         rm -rf "$prefix"
         (umask 022 && micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$1" >&2) || exit
         touch "$prefix/complete"

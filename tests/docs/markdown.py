@@ -6,7 +6,9 @@ from pathlib import Path
 
 FENCE = re.compile(r"( *)(`{3,}|~{3,}) *([^`]*)")
 MARKER = re.compile(r" *<!-- *check: *(.*?) *--> *")
-MARKERS = re.compile(r"(skip), since (\S.*)|(file|needs) ([\w.-]+)|(then) (\S.*)|(exits) (\d+(?: \d+)*)")
+MARKERS = re.compile(
+    r"(skip), since (\S.*)|(file|needs) ([\w.-]+)|(copy) of (\S+)|(then) (\S.*)|(exits) (\d+(?: \d+)*)"
+)
 
 
 class Fault(Exception):
@@ -75,6 +77,9 @@ def read_page(path: Path) -> Page:
 
 def vet(block: Block, page: Page) -> None:
     """Refuses a block that nothing would run, and that does not say why."""
+    if original := block.marker.get("copy"):
+        if block.text not in Path(original).read_text():
+            raise Fault(f"{block.place}: this block differs from {original}")
     if name := block.marker.get("file"):
         commands = "".join(other.text for other in page.blocks if other.is_run)
         # CMake reads its own file unasked, and that names the sources.

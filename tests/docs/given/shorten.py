@@ -62,4 +62,11 @@ def shortened(words: list[str]) -> list[str]:
     return words
 
 
+def needs_own_server(words: list[str]) -> bool:
+    return any(word == "--citus" or ":crash" in word for word in words)
+
+
+# Starting a server for each command would take most of the time.
+if not needs_own_server(sys.argv):
+    os.environ.setdefault("DATABASE_URL", os.environ["DSN"])
 os.execv(sys.argv[1], [sys.argv[1], *shortened(on_this_machine(sys.argv[2:]))])
