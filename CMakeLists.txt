@@ -33,6 +33,8 @@ add_library(stampede::stampede ALIAS stampede)
 stampede_sources(stampede lib)
 stampede_embed(stampede)
 set_target_properties(stampede PROPERTIES POSITION_INDEPENDENT_CODE ON)
+# Position-independent code otherwise keeps g++ from inlining any function that has a name outside its file.
+target_compile_options(stampede PRIVATE $<$<CXX_COMPILER_ID:GNU>:-fno-semantic-interposition>)
 target_compile_features(stampede PUBLIC cxx_std_20)
 target_compile_definitions(stampede PRIVATE STAMPEDE_VERSION="${PROJECT_VERSION}")
 target_include_directories(stampede PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> PRIVATE lib)

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <coroutine>
+#include <cstddef>
 #include <exception>
 #include <utility>
 
@@ -23,6 +24,10 @@ public:
     struct promise_type {
         std::coroutine_handle<> caller = std::noop_coroutine();
         std::exception_ptr exception;
+
+        // Under load, frames are reused.
+        static void* operator new(std::size_t size);
+        static void operator delete(void* frame, std::size_t size) noexcept;
 
         Task get_return_object() { return Task{Handle::from_promise(*this)}; }
         std::suspend_always initial_suspend() noexcept { return {}; }

@@ -25,6 +25,7 @@ enum class Outcome : std::uint8_t {
     unknown,   ///< It was sent, and the connection was lost first.
 };
 
+/// A transaction's isolation level.
 enum class Isolation : std::uint8_t { server_default, read_committed, repeatable_read, serializable };
 
 /// Views of one key that a transaction counts.
@@ -93,6 +94,8 @@ public:
     void commit();
     /// Ends the database transaction without its changes. The outcome is `failed`, with no error.
     void rollback();
+    /// The same, where the scenario cannot go on: it is not counted as a rollback of choice.
+    void fail();
 
     /// Says that this transaction counts `views` views of `key`. They are acknowledged at its first commit.
     void count(std::int64_t key, std::int64_t views = 1) { record_.views.push_back({key, views}); }
@@ -137,10 +140,14 @@ public:
     /// It is reused, so a new transaction finds an earlier one's value in it.
     template <class T>
     T& state() const {
-        return held<T>(*identity_.state);
+        T& value = held<T>(*identity_.state);
+        state_address_ = &value;
+        return value;
     }
 
+    /// What `count` has been told.
     [[nodiscard]] std::span<const View> views() const { return record_.views; }
+    /// Its index in `Scenario::parts()`.
     [[nodiscard]] std::size_t part() const { return record_.part; }
 
     // For scenarios that build their SQL at run time, such as scripts.
@@ -158,6 +165,7 @@ public:
     void keep();
     /// The kept results that have arrived, in order. `Worker::settled` can read them without holding up the pipeline.
     [[nodiscard]] std::span<const Rows> results() const { return results_; }
+    /// Frees them.
     void clear_results() { results_.clear(); }
 
 protected:
@@ -187,6 +195,7 @@ protected:
         bool idempotent = false;
         bool as_written = false;
         bool no_more = false;
+        bool failed = false;
 
         void clear();
     };
@@ -209,6 +218,8 @@ protected:
     Random random_;
     std::vector<Rows> results_;
     std::coroutine_handle<> waiter_;
+    /// Where `state` last was, so that the engine can bring it into the cache.
+    mutable const void* state_address_ = nullptr;
     bool repeated_ = false;
 
 private:
@@ -218,6 +229,7 @@ private:
         return value != nullptr ? *value : slot.emplace<T>();
     }
 
+    Step& add_step(Step::Kind kind, std::size_t parameter_count = 0);
     void add_prepared(const Sql& sql, std::size_t parameter_count, bool binary);
     void add_text(Step::Kind kind, std::string_view sql, std::size_t parameter_count);
     void add_text_parameters(std::span<const std::optional<std::string_view>> parameters);

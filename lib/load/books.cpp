@@ -8,24 +8,30 @@ void merge_meters(std::vector<measure::Meter>& sums, const std::vector<measure::
     for (std::size_t i = 0; i < more.size(); ++i) sums[i].merge(more[i]);
 }
 
-Transactions counts_of(const Flight& flight, Outcome outcome) {
+void add_outcome(Transactions& counts, const Flight& flight, Outcome outcome, bool late) {
     const Replies& replies = flight.attempt.replies;
-    const bool committed = outcome == Outcome::committed;
-    const bool failed = outcome == Outcome::failed;
-    // Idempotent work that has been done already is meant to change nothing.
-    const bool may_be_repeat =
-        flight.record().idempotent && (flight.history.resends > 0 || flight.original().family.duplicated);
-    return {.attempted = 1,
-            .committed = committed ? 1 : 0,
-            .failed = failed ? 1 : 0,
-            .unknown = outcome == Outcome::unknown ? 1 : 0,
-            .retried = flight.history.tries > 1 ? 1 : 0,
-            .retries = flight.history.tries - 1,
-            .resent = flight.history.resends,
-            .rolled_back = failed && replies.rolled_back() ? 1 : 0,
-            .partial = failed && replies.committed_some() ? 1 : 0,
-            .rows_affected = committed ? replies.rows_affected() : 0,
-            .empty_writes = committed && !may_be_repeat ? replies.empty_writes() : 0};
+    const Flight::History& history = flight.history;
+    ++counts.attempted;
+    if (late) ++counts.late;
+    if (history.tries > 1) {
+        ++counts.retried;
+        counts.retries += history.tries - 1;
+    }
+    counts.resent += history.resends;
+    if (outcome == Outcome::committed) {
+        ++counts.committed;
+        counts.rows_affected += replies.rows_affected();
+        // Idempotent work that has been done already is meant to change nothing.
+        const bool may_be_repeat =
+            flight.record().idempotent && (history.resends > 0 || flight.original().family.duplicated);
+        if (!may_be_repeat) counts.empty_writes += replies.empty_writes();
+    } else if (outcome == Outcome::failed) {
+        ++counts.failed;
+        if (replies.rolled_back()) ++counts.rolled_back;
+        if (replies.committed_some()) ++counts.partial;
+    } else {
+        ++counts.unknown;
+    }
 }
 
 } // namespace
@@ -84,17 +90,18 @@ void Books::error(const Flight& flight, std::size_t server, const pg::Failure& f
 
 void Books::settled(const Flight& flight, std::size_t server, Outcome outcome, Instant now) {
     last_settled_ = std::max(last_settled_, now);
-    Transactions counts = counts_of(flight, outcome);
-    const bool ran_to_its_end = counts.committed + counts.rolled_back > 0;
+    const bool ran_to_its_end =
+        outcome == Outcome::committed || (outcome == Outcome::failed && flight.attempt.replies.rolled_back());
     const Duration latency = now - flight.due();
-    const measure::Reading reading(latency);
-    counts.late = ran_to_its_end && shape_.latency_limit && latency > *shape_.latency_limit ? 1 : 0;
+    // Transactions that were sent together and read together have one latency.
+    if (std::exchange(last_latency_, latency) != latency) reading_ = measure::Reading(latency);
+    const bool late = ran_to_its_end && shape_.latency_limit && latency > *shape_.latency_limit;
     each_meter(flight, server, [&](measure::Meter& meter) {
-        measure::add(meter.transactions, counts);
-        if (ran_to_its_end) meter.latency.add(reading);
+        add_outcome(meter.transactions, flight, outcome, late);
+        if (ran_to_its_end) meter.latency.add(reading_);
     });
     const bool measured = flight.due() >= timing_.measured_from;
-    if (!measured) measure::add(totals_.warm_up, counts);
+    if (!measured) add_outcome(totals_.warm_up, flight, outcome, late);
     if (!ran_to_its_end || !shape_.main) return;
 
     completed(flight.due(), now);

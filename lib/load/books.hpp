@@ -75,6 +75,8 @@ private:
     measure::Slice slice_;
     Instant last_completion_;
     Instant last_settled_;
+    Duration last_latency_{};
+    measure::Reading reading_{last_latency_};
     /// Under a rate: when the earliest work that has come to nothing since the last completion was due.
     Instant wanted_since_ = Instant::max();
 };

@@ -32,6 +32,11 @@ Crew::Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& a
       books_(board_, {group_.main, group_.schedule.has_value(), group_.parts, links.size(), plan.options.at.size(),
                       group_.latency_limit}),
       rules_{plan.options.max_tries, group_.latency_limit}, redispatch_(alarm, [this] { dispatch(); }),
+      before_wait_(post.loop(),
+                   [this] {
+                       flush();
+                       if (doze_) doze_->doze();
+                   }),
       window_(group_.depth * static_cast<int>(links.size())) {
     for (const ServerPlan& server : plan.servers) {
         Manner& manner = manners_.emplace_back(alarm, worker_, environment_.catalog);
@@ -98,9 +103,7 @@ void Crew::wake() {
 void Crew::abort_client(int id, const std::string& reason) {
     board_.spoil(reason);
     for (Client& client : clients_) {
-        if (client.id != id) continue;
-        client.aborted = true;
-        retire(client);
+        if (client.id == id) retire(client);
     }
 }
 
@@ -111,14 +114,26 @@ bool Crew::making() {
 }
 
 void Crew::dispatch() {
+    fill();
+    flush();
+}
+
+void Crew::flush() {
+    for (Pipeline* pipeline : to_flush_) pipeline->flush();
+    to_flush_.clear();
+}
+
+void Crew::fill() {
     // Duplicates go to other clients' queues, which nothing else would bound.
     const auto most_unsettled = static_cast<std::int64_t>(clients_.size()) * window_;
     // Work that needs no reply, or a backlog that is being skipped, must not keep the loop from its sockets.
     int budget = 4096;
+    Instant now;
     while (!listed_.empty() && making() && (group_.duplicates == 1 || unsettled_ < most_unsettled)) {
         Client& client = *listed_.front();
         if (has_room(client)) {
-            const Instant now = Clock::now();
+            // A burst leaves in one write, so without a schedule its transactions may share a reading of the clock.
+            if (pacer_ || budget % 64 == 0) now = Clock::now();
             const auto due = next_due(now);
             if (!due) break;
             if (--budget < 0) {
@@ -130,14 +145,12 @@ void Crew::dispatch() {
                 guarded([&] { worker_.skipped(client.id, *due); });
                 use(client);
             } else {
-                make(client, *due);
+                make(client, *due, now);
             }
         }
         listed_.pop()->listed = false;
         offer(client);
     }
-    for (Pipeline* pipeline : to_flush_) pipeline->flush();
-    to_flush_.clear();
     if (started_ && !finished_ && unsettled_ == 0 && !making()) {
         finished_ = true;
         on_finished_();
@@ -159,7 +172,7 @@ std::optional<Instant> Crew::next_due(Instant now) {
     return overdue && board_.events_outstanding == 0 ? std::nullopt : std::optional(due);
 }
 
-void Crew::make(Client& client, Instant due) {
+void Crew::make(Client& client, Instant due, Instant now) {
     Flight& flight = acquire();
     const bool made = guarded([&] { flight.make(worker_, client.id, client.made, due, client.state); });
     const Flight::Record& record = flight.record();
@@ -173,12 +186,14 @@ void Crew::make(Client& client, Instant due) {
         record.server.value_or(static_cast<std::size_t>(client.made + client.id) % links_.size());
     ++client.made;
     use(client);
+    // The time that making it took is the generator's lag, not the server's service.
+    if (pacer_) now = Clock::now();
     // Before the original is placed, since sending it may already run its coroutine further or settle it.
-    if (group_.duplicates > 1) duplicate(flight, client, server);
-    place(client, server, flight);
+    if (group_.duplicates > 1) duplicate(flight, client, server, now);
+    place(client, server, flight, now);
 }
 
-void Crew::duplicate(Flight& original, const Client& maker, std::size_t server) {
+void Crew::duplicate(Flight& original, const Client& maker, std::size_t server, Instant now) {
     std::size_t turn = maker.pipelines.front()->client;
     for (int copies = 1; copies < group_.duplicates;) {
         if (group_.transactions && active_clients_ == 0) return;
@@ -187,22 +202,22 @@ void Crew::duplicate(Flight& original, const Client& maker, std::size_t server) 
         Flight& copy = acquire();
         copy.duplicate(original);
         use(client);
-        place(client, server, copy);
+        place(client, server, copy, now);
         ++copies;
     }
 }
 
-void Crew::place(Client& client, std::size_t server, Flight& flight) {
+void Crew::place(Client& client, std::size_t server, Flight& flight, Instant now) {
     Pipeline& pipeline = *client.pipelines[server];
     // On a ring, work for a server that is away is refused once a little has gathered, so that the others go on.
     if (links_.size() > 1 && !responsive(pipeline) && pipeline.load() >= std::max(window_, 16) * group_.duplicates) {
         shed(flight, server);
-        if (++client.shed_in_a_row >= 64) client.rest.at(Clock::now() + std::chrono::milliseconds{10});
+        if (++client.shed_in_a_row >= 64) client.rest.at(now + std::chrono::milliseconds{10});
         return;
     }
     client.shed_in_a_row = 0;
     pipeline.enqueue(flight);
-    pipeline.advance();
+    pipeline.advance(now);
     touch(pipeline);
 }
 

@@ -3,6 +3,7 @@
 #include "load/books.hpp"
 #include "load/link.hpp"
 #include "load/retry.hpp"
+#include "loop/before_wait.hpp"
 #include "loop/doze.hpp"
 
 namespace stampede::load {
@@ -46,7 +47,6 @@ private:
         int shed_in_a_row = 0;
         bool retired = false;
         bool listed = false;
-        bool aborted = false;
         std::any state;
         std::vector<std::unique_ptr<Pipeline>> pipelines;
         /// Scheduled while the client rests.
@@ -54,11 +54,14 @@ private:
     };
 
     // Making transactions, in crew.cpp.
+    /// Makes all that is due and has room (`fill`), and writes it out (`flush`).
     void dispatch();
+    void fill();
+    void flush();
     std::optional<Instant> next_due(Instant now);
-    void make(Client& client, Instant due);
-    void duplicate(Flight& original, const Client& maker, std::size_t server);
-    void place(Client& client, std::size_t server, Flight& flight);
+    void make(Client& client, Instant due, Instant now);
+    void duplicate(Flight& original, const Client& maker, std::size_t server, Instant now);
+    void place(Client& client, std::size_t server, Flight& flight, Instant now);
     void use(Client& client);
     void retire(Client& client);
     void offer(Client& client);
@@ -114,6 +117,7 @@ private:
     loop::Queue<Client*> listed_;
     std::vector<Pipeline*> to_flush_;
     loop::Alarm::Call redispatch_;
+    loop::BeforeWait before_wait_;
     /// Only where the loop is ours, and holds nothing but this crew's deep, closed-loop pipelines.
     std::optional<loop::Doze> doze_;
     Duration last_latency_{};

@@ -17,7 +17,9 @@ void Crew::served(Pipeline& pipeline) {
     // Topping a deep pipeline up after each reply would cost both ends a packet for each transaction.
     Client& client = clients_[pipeline.client];
     if (pacer_ || group_.depth < 4 || live_load(client) <= window_ - window_ / 4) offer(client);
-    dispatch();
+    fill();
+    // A write wakes a backend, which may take this core, so other sockets that are ready are read first.
+    if (pacer_ || to_flush_.size() >= 16) flush();
 }
 
 void Crew::disconnected(Pipeline& pipeline, const pg::Failure& cause) {
@@ -32,14 +34,11 @@ void Crew::misbehaved(const std::string& what) {
 
 void Crew::ended(Pipeline& pipeline, Flight& flight, Instant now) {
     Replies& replies = flight.attempt.replies;
-    // The rollback with which an aborted client leaves its transaction is not one of choice.
-    if (replies.rolled_back() && clients_[pipeline.client].aborted &&
-        flight.record().steps.back().kind == Flight::Step::Kind::rollback) {
-        replies.refused({{}, "its client was aborted", {}, false});
-    }
+    if (flight.record().failed && replies.rolled_back()) replies.refused({{}, "the scenario gave it up", {}, false});
     if (replies.outcome() == Outcome::unknown) flight.doubt();
     const Sequel sequel = closing_ || halted_ ? Sequel::settle : sequel_of(flight, rules_, now);
-    if (const auto& failure = replies.failure(); failure && sequel != Sequel::repeat && sequel != Sequel::replan) {
+    if (const pg::Failure* failure = replies.failure();
+        failure != nullptr && sequel != Sequel::repeat && sequel != Sequel::replan) {
         books_.error(flight, pipeline.server, *failure);
         if (!committed_any_ && is_hopeless(failure->sqlstate) && ++hopeless_ == 100) {
             misbehaved(fmt::format("every transaction fails: {} ({})", failure->message, failure->sqlstate));
@@ -86,7 +85,7 @@ void Crew::hear(Flight& flight, Outcome outcome, Instant now) {
                   .tries = flight.history.tries,
                   .sent = flight.history.first_sent.value_or(now),
                   .ended = now};
-    if (const auto& failure = flight.attempt.replies.failure()) {
+    if (const pg::Failure* failure = flight.attempt.replies.failure()) {
         ending.sqlstate = failure->sqlstate;
         ending.message = failure->message;
     }

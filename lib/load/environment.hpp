@@ -1,5 +1,6 @@
 #pragma once
 
+#include "load/frames.hpp"
 #include "pg/catalog.hpp"
 
 #include <stampede/hash_ring.hpp>
@@ -18,6 +19,7 @@ struct Environment {
     /// What turns an `Instant` into a time on the calendar.
     Duration calendar_offset = std::chrono::system_clock::now().time_since_epoch() - Clock::now().time_since_epoch();
     pg::Catalog catalog{};
+    Frames frames{};
 };
 
 } // namespace stampede::load

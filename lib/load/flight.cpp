@@ -3,12 +3,22 @@
 #include <stampede/error.hpp>
 
 namespace stampede::load {
+namespace {
+
+// In place: `= {}` builds a temporary and copies it, which stalls the processor on fields that it has just written.
+template <class T>
+void renew(T& value) {
+    std::destroy_at(&value);
+    new (&value) T;
+}
+
+} // namespace
 
 void Flight::make(Worker& worker, int client, std::int64_t sequence, Instant due, std::any& client_state) {
     identity_ = {client, sequence, due, &client_state, &state_};
-    attempt = {};
-    history = {};
-    family = {};
+    renew(attempt);
+    renew(history);
+    renew(family);
     original_ = this;
     repeated_ = false;
     start(worker);
@@ -33,6 +43,7 @@ void Flight::rewind() {
 }
 
 void Flight::start(Worker& worker) {
+    const Frames::InUse in_use(environment_->frames);
     record_.clear();
     random_ = environment_->draws.fork(static_cast<std::uint64_t>(number()));
     must_restart_ = false;
@@ -52,6 +63,7 @@ bool Flight::resume(Worker& worker) {
         return true;
     }
     if (task_.await_ready()) return false;
+    const Frames::InUse in_use(environment_->frames);
     std::exchange(waiter_, {}).resume();
     if (task_.await_ready()) {
         task_.await_resume();
@@ -68,8 +80,10 @@ void Flight::doubt() {
 }
 
 void Flight::retire() {
-    task_ = {};
     results_.clear();
+    if (!task_.handle()) return;
+    const Frames::InUse in_use(environment_->frames);
+    task_ = {};
 }
 
 const char* Flight::sql(const Step& step) const {

@@ -8,7 +8,7 @@
 namespace stampede::load {
 
 /// A transaction as the engine holds it, from when it is made until it is settled. Flights are reused.
-class Flight final : public Tx {
+class alignas(64) Flight final : public Tx {
 public:
     using Tx::Record;
     using Tx::Step;
@@ -33,7 +33,7 @@ public:
         bool wrapped = false;
 
         /// Statements behind a Sync go on after a failure, and must not hide which one failed.
-        void count_statement() { statements_done += replies.failure() ? 0 : 1; }
+        void count_statement() { statements_done += replies.failure() == nullptr ? 1 : 0; }
     };
 
     /// All tries.
@@ -78,12 +78,11 @@ public:
     [[nodiscard]] Flight& original() const { return *original_; }
     void keep_result(pg::Result result) { results_.emplace_back(result.release()); }
 
-    void prefetch() const {
-        for (std::size_t at = 0; at < sizeof(Flight); at += 64)
-            __builtin_prefetch(reinterpret_cast<const char*>(this) + at);
-    }
-    void prefetch_buffers() const {
-        __builtin_prefetch(record_.steps.data());
+    /// Starts to bring it into the cache, and then, once it is there, what it points to.
+    [[gnu::always_inline]] void prefetch() const { prefetch_bytes<sizeof(Flight)>(this); }
+    [[gnu::always_inline]] void prefetch_buffers() const {
+        if (state_address_ != nullptr) prefetch_bytes<256>(state_address_);
+        if (!record_.steps.empty()) prefetch_bytes<128>(record_.steps.data());
         __builtin_prefetch(record_.parameters.bytes.data());
         __builtin_prefetch(record_.parameters.entries.data());
         __builtin_prefetch(record_.views.data());
@@ -94,6 +93,14 @@ public:
     Family family;
 
 private:
+    template <std::size_t Bytes>
+    [[gnu::always_inline]] static void prefetch_bytes(const void* start) {
+        for (std::size_t at = 0; at < Bytes; at += 64) {
+            // NOLINTNEXTLINE(performance-no-int-to-ptr): this may be past the object, where a pointer may not be moved.
+            __builtin_prefetch(reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + at));
+        }
+    }
+
     void start(Worker& worker);
 
     Task task_;

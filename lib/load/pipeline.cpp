@@ -21,8 +21,9 @@ void Pipeline::connect(uv_loop_t* loop, pg::Socket socket) {
 }
 
 void Pipeline::serve(bool readable) {
+    const Instant now = Clock::now();
     if (readable) {
-        last_heard_ = Clock::now();
+        last_heard_ = now;
         // A read that finds the connection closed discards what libpq holds, so that is taken first.
         for (const bool first : {true, false}) {
             while (auto reply = connection_->next()) take(*reply);
@@ -34,7 +35,7 @@ void Pipeline::serve(bool readable) {
         cut(cause);
         owner_.disconnected(*this, cause);
     }
-    advance();
+    advance(now);
     owner_.served(*this);
 }
 
@@ -55,7 +56,7 @@ void Pipeline::take(pg::Reply& reply) {
             if (const auto* statement = flight.record().steps[reply.ticket].statement) connection_->forget(*statement);
         }
         // A statement whose own commit fails has not succeeded after all.
-        if (reply.ticket == own_sync && !attempt.replies.failure() && attempt.statements_done > 0) {
+        if (reply.ticket == own_sync && attempt.replies.failure() == nullptr && attempt.statements_done > 0) {
             --attempt.statements_done;
         }
         attempt.replies.failed(std::move(failure), block_);
@@ -70,8 +71,8 @@ void Pipeline::take(pg::Reply& reply) {
     if (!reply.last || --attempt.owed > 0 || !attempt.sent_all) return;
     flying_.pop_front();
     // By the time that their replies come, flights have long left the cache.
-    if (flying_.size() > 1) flying_[1]->prefetch();
-    if (!flying_.empty()) flying_[0]->prefetch_buffers();
+    if (flying_.size() > 3) flying_[3]->prefetch();
+    if (flying_.size() > 1) flying_[1]->prefetch_buffers();
     land(flight, last_heard_);
 }
 

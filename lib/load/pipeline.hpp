@@ -64,7 +64,7 @@ public:
     /// Takes back what has not been started.
     std::vector<Flight*> recall();
     /// Queues on the connection all that can go now.
-    void advance();
+    void advance(Instant now);
     void flush();
 
     [[nodiscard]] bool connected() const { return connection_.has_value(); }
@@ -92,7 +92,7 @@ private:
     void serve(bool readable);
 
     // Sending, in pipeline_send.cpp. Those that return bool return false while the flight must wait.
-    bool start_next();
+    bool start_next(Instant now);
     bool send(Flight& flight);
     bool send_steps(Flight& flight);
     bool send_statement(Flight& flight, const Flight::Step& step);

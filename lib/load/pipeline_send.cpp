@@ -5,7 +5,7 @@ namespace stampede::load {
 
 using StepKind = Flight::Step::Kind;
 
-void Pipeline::advance() {
+void Pipeline::advance(Instant now) {
     while (connection_ && !connection_->broken()) {
         if (!flying_.empty() && !flying_.back()->attempt.sent_all) {
             Flight& flight = *flying_.back();
@@ -15,20 +15,19 @@ void Pipeline::advance() {
             flying_.pop_back();
             land(flight, Clock::now());
         } else if (recovering_ && !recovery_sent_ && !connection_->in_simple_query()) {
-            if (connection_->idle()) owed_since_ = Clock::now();
+            if (connection_->idle()) owed_since_ = now;
             connection_->send_unprepared("ROLLBACK", {}, recovery);
             connection_->sync(recovery);
             recovery_sent_ = true;
-        } else if (!start_next()) {
+        } else if (!start_next(now)) {
             return;
         }
     }
 }
 
-bool Pipeline::start_next() {
+bool Pipeline::start_next(Instant now) {
     if (waiting_.empty() || !can_start()) return false;
     Flight& flight = *waiting_.front();
-    const Instant now = Clock::now();
     if (now < flight.history.not_before) {
         wake_.by(flight.history.not_before);
         return false;
@@ -43,8 +42,8 @@ bool Pipeline::send(Flight& flight) {
     Flight::Attempt& attempt = flight.attempt;
     try {
         do {
-            if (!attempt.replies.failure() && !send_steps(flight)) return false;
-            if (attempt.replies.failure()) {
+            if (attempt.replies.failure() == nullptr && !send_steps(flight)) return false;
+            if (attempt.replies.failure() != nullptr) {
                 if (attempt.unsynced) send_sync(flight);
                 return true;
             }

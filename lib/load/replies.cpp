@@ -60,7 +60,7 @@ void Replies::failed(pg::Failure failure, Block& block) {
     doubtful_ = doubtful_ || leaves_doubt(failure.sqlstate);
     if (!failure_) {
         displaced_ = block == Block::aborted && failure.sqlstate == "25P02";
-        failure_ = std::move(failure);
+        failure_ = std::make_unique<pg::Failure>(std::move(failure));
     }
     if (block == Block::open) block = Block::aborted;
 }
@@ -70,7 +70,7 @@ void Replies::reached_boundary(Block block) {
 }
 
 void Replies::refused(pg::Failure failure) {
-    if (!failure_) failure_ = std::move(failure);
+    if (!failure_) failure_ = std::make_unique<pg::Failure>(std::move(failure));
 }
 
 void Replies::lost(pg::Failure cause, bool only_sync_owed, bool more_commits_sent) {
@@ -79,7 +79,7 @@ void Replies::lost(pg::Failure cause, bool only_sync_owed, bool more_commits_sen
     if (failure_ && failure_->sqlstate != "08P01" && !more_commits_sent && !uncommitted_) return;
     doubtful_ = true;
     displaced_ = false;
-    failure_ = std::move(cause);
+    failure_ = std::make_unique<pg::Failure>(std::move(cause));
 }
 
 Outcome Replies::outcome() const {

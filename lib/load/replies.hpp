@@ -29,7 +29,8 @@ public:
 
     /// Once all replies are in, or the connection is lost.
     [[nodiscard]] Outcome outcome() const;
-    [[nodiscard]] const std::optional<pg::Failure>& failure() const { return failure_; }
+    /// The first error, or null.
+    [[nodiscard]] const pg::Failure* failure() const { return failure_.get(); }
     /// It never ran, because another transaction had left the connection in a failed block.
     [[nodiscard]] bool displaced() const { return displaced_ && !committed_some_; }
     [[nodiscard]] bool rolled_back() const { return rolled_back_ && !failure_; }
@@ -38,7 +39,8 @@ public:
     [[nodiscard]] std::int64_t empty_writes() const { return empty_writes_; }
 
 private:
-    std::optional<pg::Failure> failure_;
+    /// Out of line, to keep a flight small.
+    std::unique_ptr<pg::Failure> failure_;
     std::int64_t rows_affected_ = 0;
     std::int64_t empty_writes_ = 0;
     /// Statements have succeeded since the last commit, and nothing has undone them.

@@ -5,8 +5,8 @@ namespace stampede::load {
 Sequel sequel_of(const Flight& flight, const RetryRules& rules, Instant now) {
     const Replies& replies = flight.attempt.replies;
     const Flight::Record& record = flight.record();
-    const auto& failure = replies.failure();
-    if (!failure) return Sequel::settle;
+    const pg::Failure* failure = replies.failure();
+    if (failure == nullptr) return Sequel::settle;
     if (replies.displaced()) return Sequel::repeat;
     if (replies.outcome() == Outcome::unknown) return record.idempotent ? Sequel::resend : Sequel::settle;
 

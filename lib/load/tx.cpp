@@ -30,22 +30,27 @@ void Tx::Record::clear() {
     not_yet.reset();
     part = 0;
     isolation = Isolation::server_default;
-    idempotent = as_written = no_more = false;
+    idempotent = as_written = no_more = failed = false;
 }
 
 Tx::Pause Tx::sleep(Duration time) {
-    record_.steps.push_back({.kind = Step::Kind::pause, .sleep = time});
+    add_step(Step::Kind::pause).sleep = time;
     return Pause(*this);
 }
 
 Tx::Fetch Tx::fetch_kept() {
-    record_.steps.push_back({.kind = Step::Kind::pause});
+    add_step(Step::Kind::pause);
     return Fetch(*this);
 }
 
-void Tx::commit() { record_.steps.push_back({.kind = Step::Kind::commit}); }
+void Tx::commit() { add_step(Step::Kind::commit); }
 
-void Tx::rollback() { record_.steps.push_back({.kind = Step::Kind::rollback}); }
+void Tx::rollback() { add_step(Step::Kind::rollback); }
+
+void Tx::fail() {
+    rollback();
+    record_.failed = true;
+}
 
 void Tx::keep() { last_statement().keep = true; }
 
@@ -82,21 +87,26 @@ void Tx::send_unprepared(std::string_view sql, std::span<const std::optional<std
 
 void Tx::send_simple(std::string_view sql) { add_text(Step::Kind::simple, sql, 0); }
 
+// Filled in place: a copy of fields that have just been written stalls the processor.
+Tx::Step& Tx::add_step(Step::Kind kind, std::size_t parameter_count) {
+    Step& step = record_.steps.emplace_back();
+    step.kind = kind;
+    step.first_parameter = record_.parameters.entries.size();
+    step.parameter_count = parameter_count;
+    return step;
+}
+
 void Tx::add_prepared(const Sql& sql, std::size_t parameter_count, bool binary) {
-    record_.steps.push_back({.kind = Step::Kind::prepared,
-                             .binary = binary,
-                             .statement = &environment_->catalog.find(sql),
-                             .first_parameter = record_.parameters.entries.size(),
-                             .parameter_count = parameter_count});
+    const pg::Cataloged& statement = environment_->catalog.find(sql);
+    Step& step = add_step(Step::Kind::prepared, parameter_count);
+    step.binary = binary;
+    step.statement = &statement;
 }
 
 void Tx::add_text(Step::Kind kind, std::string_view sql, std::size_t parameter_count) {
     const std::size_t text = record_.parameters.bytes.size();
     append_terminated(record_.parameters.bytes, sql);
-    record_.steps.push_back({.kind = kind,
-                             .text = text,
-                             .first_parameter = record_.parameters.entries.size(),
-                             .parameter_count = parameter_count});
+    add_step(kind, parameter_count).text = text;
 }
 
 void Tx::add_text_parameters(std::span<const std::optional<std::string_view>> parameters) {

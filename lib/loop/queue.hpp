@@ -10,7 +10,7 @@ namespace stampede::loop {
 template <class T>
 class Queue : public boost::circular_buffer<T> {
 public:
-    void push(const T& value) {
+    void push(T value) {
         if (this->full()) this->set_capacity(2 * this->capacity() + 2);
         this->push_back(value);
     }

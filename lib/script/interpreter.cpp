@@ -55,7 +55,7 @@ bool Interpreter::perform(Tx& tx, const Command& command, Cursor& cursor) {
     case Command::Kind::sql:
         cursor.flight.pipeline.admit(command);
         sender_.send(tx, command, memory, program_.names, cursor.flight);
-        cursor.sent.push_back(cursor.at);
+        cursor.sent.push_back(static_cast<std::uint32_t>(cursor.at));
         if (must_await_reply(command, cursor)) return false;
         if (command.store != Command::Store::nothing) cursor.unread = cursor.at;
         break;
@@ -150,7 +150,7 @@ void Interpreter::abort(Tx& tx, Cursor& cursor, const Error& error) {
     const std::size_t end = commands(cursor).size();
     note_fault(tx, cursor, std::min(cursor.at, end - 1), error);
     cursor.at = end;
-    tx.rollback();
+    tx.fail();
 }
 
 void Interpreter::note_fault(const Tx& tx, Cursor& cursor, std::size_t command, const Error& error) {

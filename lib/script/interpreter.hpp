@@ -4,6 +4,8 @@
 #include "script/sender.hpp"
 #include "script/tally.hpp"
 
+#include <boost/container/small_vector.hpp>
+
 namespace stampede::script {
 
 /// One transaction's way through its script.
@@ -14,7 +16,7 @@ struct Cursor {
     Memory* memory = nullptr;
     Flight flight;
     /// The command of each statement sent.
-    std::vector<std::size_t> sent;
+    boost::container::small_vector<std::uint32_t, 8> sent;
     /// The script's last `\gset` or `\aset`, if its result was not waited for.
     std::optional<std::size_t> unread;
     /// The script's own error, with its place; empty if there was none.

@@ -60,6 +60,20 @@ TEST_CASE_FIXTURE(Table, "a commit that fails after its statements succeeded is 
     }
 }
 
+TEST_CASE_FIXTURE(Table, "a transaction that the scenario fails stores nothing, and is no rollback of choice") {
+    const auto report = run(
+        [&](Tx& tx) {
+            tx.send(insert, tx.number());
+            if (tx.number() % 4 == 0) tx.fail();
+        },
+        {.dsn = dsn(), .clients = 1, .depth = 4, .transactions = 20});
+    CHECK(report.transactions.failed == 5);
+    CHECK(report.transactions.rolled_back == 0);
+    CHECK(report.latency_ms.samples == 15);
+    CHECK(rows() == 15);
+    CHECK(rows("n % 4 = 0") == 0);
+}
+
 TEST_CASE_FIXTURE(Table, "a rollback is a failure with no error, and a savepoint's is not") {
     const auto report = run(
         [&](Tx& tx) {
