@@ -42,8 +42,10 @@ public:
     /// Takes ownership of a libpq result.
     explicit Rows(pg_result* result) : result_(result) {}
 
+    /// The rows returned.
     [[nodiscard]] int size() const;
     [[nodiscard]] bool empty() const { return size() == 0; }
+    /// How many columns there are, and the name of one, counted from 0.
     [[nodiscard]] int columns() const;
     [[nodiscard]] std::string_view column_name(int column) const;
     /// The count in the command tag: rows inserted, updated, deleted or returned.
@@ -55,6 +57,7 @@ public:
         return begin().get<T>(column);
     }
 
+    /// A row, counted from 0.
     Row operator[](int index) const { return {result_.get(), index}; }
     [[nodiscard]] Row begin() const { return (*this)[0]; }
     [[nodiscard]] Row end() const { return (*this)[size()]; }

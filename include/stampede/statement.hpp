@@ -13,6 +13,7 @@ class Sql {
 public:
     explicit Sql(std::string text, std::vector<detail::Oid> types = {});
 
+    /// The SQL, its parameters' declared types, and a hash of the SQL.
     [[nodiscard]] const std::string& text() const { return text_; }
     [[nodiscard]] const std::vector<detail::Oid>& types() const { return types_; }
     [[nodiscard]] std::size_t hash() const { return hash_; }

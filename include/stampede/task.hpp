@@ -47,8 +47,10 @@ public:
         if (handle_) handle_.destroy();
     }
 
+    /// Null for an empty `Task`.
     [[nodiscard]] std::coroutine_handle<> handle() const { return handle_; }
 
+    // `co_await` runs it to its end, and throws what it threw.
     [[nodiscard]] bool await_ready() const noexcept { return !handle_ || handle_.done(); }
     [[nodiscard]] std::coroutine_handle<> await_suspend(std::coroutine_handle<> caller) const noexcept {
         handle_.promise().caller = caller;

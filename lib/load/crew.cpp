@@ -1,22 +1,8 @@
 #include "load/crew.hpp"
 
-#include <fmt/core.h>
+#include <algorithm>
 
 namespace stampede::load {
-
-void Post::wake() {
-    if (wake_posted_.exchange(true)) return;
-    mailbox_->post([this] {
-        wake_posted_ = false;
-        if (crew != nullptr) crew->wake();
-    });
-}
-
-void Post::abort_client(int client, const std::string& reason) {
-    if (crew != nullptr) crew->abort_client(client, reason);
-}
-
-Instant Post::measured_from() const { return crew != nullptr ? crew->measured_from() : Instant{}; }
 
 Crew::Client::Client(Crew& crew, loop::Alarm& alarm, int number)
     : id(number), rest(alarm, [this, &crew] {

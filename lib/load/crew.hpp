@@ -2,6 +2,7 @@
 
 #include "load/books.hpp"
 #include "load/link.hpp"
+#include "load/post.hpp"
 #include "load/retry.hpp"
 #include "loop/before_wait.hpp"
 #include "loop/doze.hpp"

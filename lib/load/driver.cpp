@@ -30,7 +30,7 @@ Driver::Driver(const Plan& plan, const std::shared_ptr<loop::Mailbox>& mailbox, 
                                                           stop(timing_.deadline.value_or(Clock::now()));
                                                       }),
       inspection_(alarm_, [this] { inspect(); }), second_(alarm_, [this] {
-          hand_in_slice();
+          hand_in_slice(connections());
           second_.at(timing_.start + std::chrono::seconds{seconds_ + 1});
       }) {
     for (std::size_t server = 0; server < plan.servers.size(); ++server)
@@ -81,9 +81,15 @@ void Driver::inspect() {
     inspection_.at(now + std::chrono::milliseconds{100});
 }
 
-void Driver::hand_in_slice() {
+int Driver::connections() const {
+    int open = 0;
+    for (const Link& link : links_) open += link.connections();
+    return open;
+}
+
+void Driver::hand_in_slice(int connections) {
     measure::Slice slice = crews_.front().take_slice();
-    for (const Link& link : links_) slice.connections += link.connections();
+    slice.connections = connections;
     plan_.board->update([&](Board::News& news) {
         auto& [sum, loops] = news.slices[seconds_];
         sum.merge(slice);
@@ -98,11 +104,9 @@ LoopTotals Driver::close() {
     if (const auto now = thread_starved_time(); now && starved_at_start_) totals.starved = *now - *starved_at_start_;
     totals.wall = Clock::now() - timing_.start;
     totals.groups.resize(plan_.groups.size());
-    // Once while the connections are still open, and again for what closing them settles.
-    hand_in_slice();
-    --seconds_;
+    const int open_at_the_end = connections();
     for (std::size_t i = 0; i < crews_.size(); ++i) totals.groups[group_places_[i]] = crews_[i].close();
-    hand_in_slice();
+    hand_in_slice(open_at_the_end);
     for (const Link& link : links_) {
         totals.connections_opened += link.dialer().opened();
         totals.time_opening += link.dialer().time_opening();

@@ -30,7 +30,8 @@ public:
 private:
     void crew_finished();
     void inspect();
-    void hand_in_slice();
+    [[nodiscard]] int connections() const;
+    void hand_in_slice(int connections);
 
     const Plan& plan_;
     loop::Alarm alarm_;
