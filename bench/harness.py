@@ -27,6 +27,10 @@ class Measure:
         runs = json.loads(usage.output)["runs"]
         return Measure(runs[0]["transactions"]["per_second"], runs[0]["transactions"]["committed"], usage, runs)
 
+    def times(self, factor: int) -> "Measure":
+        """For a script that holds `factor` transactions, which pgbench counts as one."""
+        return replace(self, per_second=self.per_second * factor, transactions=self.transactions * factor)
+
     @property
     def cpu_us(self) -> float:
         return self.usage.cpu_seconds * 1e6 / self.transactions
@@ -59,6 +63,12 @@ class Bench:
         path = self.folder / name
         path.write_text(text)
         return path
+
+    def by_hand(self, transaction: str, depth: int) -> tuple[Path, int]:
+        """A script that pipelines `transaction` in pgbench, and how deep: before 17 there is no \\syncpipeline."""
+        depth = depth if int(self.server.sql("SHOW server_version_num")) >= 170000 else 1
+        text = "\\startpipeline\n" + "\\syncpipeline\n".join([transaction] * depth) + "\\endpipeline\n"
+        return self.script("by-hand.sql", text), depth
 
     def program(self, *command: object, watch_memory: bool = False) -> Usage:
         """Any program, such as `BIN / "examples" / name`, with this server in its environment."""

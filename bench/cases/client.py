@@ -8,7 +8,10 @@ from ..harness import Bench, figure
 from ..programs import BIN, Failure
 
 # Few connections, so that each read and write carries many transactions.
-FULL_DEPTH = ["-c", 4, "--depth", 256]
+CLIENTS = 4
+DEPTH = 256
+FULL_DEPTH = ["-c", CLIENTS, "--depth", DEPTH]
+ONE = "SELECT 1;\n"
 PARTS = {"kernel": "[kernel.kallsyms]", "libpq": "libpq.so", "libc": "libc.so"}
 
 
@@ -34,22 +37,23 @@ def profile(bench: Bench, work: str, *command: object) -> None:
 
 
 def select_one(bench: Bench, load: list[object]) -> None:
-    by_hand = "\\startpipeline\n" + "\\syncpipeline\n".join(["SELECT 1;\n"] * 256) + "\\endpipeline\n"
-    one = ["-f", bench.script("one.sql", "SELECT 1;\n")]
-    peers: list[list[object]] = [[*load, *one, "-c", 32]]
-    if int(bench.server.sql("SHOW server_version_num")) >= 170000:
-        peers.append([*load, "-c", 4, "-f", bench.script("by-hand.sql", by_hand)])
-    mine, plain, *hand = bench.against_pgbench(lambda: bench.stampede("pgbench", *load, *one, *FULL_DEPTH), *peers)
+    one = ["-f", bench.script("one.sql", ONE)]
+    by_hand, depth = bench.by_hand(ONE, DEPTH)
+    mine, plain, hand = bench.against_pgbench(
+        lambda: bench.stampede("pgbench", *load, *one, *FULL_DEPTH),
+        [*load, *one, "-c", 32],
+        [*load, "-c", CLIENTS, "-f", by_hand],
+    )
     bench.faster("SELECT 1 at full depth, against plain pgbench", mine.per_second, plain.per_second, None)
     bench.cheaper("  client CPU a transaction", mine, plain, 0.1)
-    for peer in hand:
-        bench.faster("  against the script pipelined by hand", mine.per_second, peer.times(256).per_second, 1)
-        bench.cheaper("  client CPU a transaction", mine, peer.times(256), None)
+    hand = hand.times(depth)
+    bench.faster(f"  against the script pipelined by hand, {depth} deep", mine.per_second, hand.per_second, 1)
+    bench.cheaper("  client CPU a transaction", mine, hand, None)
     profile(bench, "SELECT 1", BIN / "stampede", "pgbench", *load, *one, *FULL_DEPTH)
 
 
 def punctuality(bench: Bench, load: list[object]) -> None:
-    arguments = [*load, "-c", 32, "-R", 10_000, "-f", bench.script("one.sql", "SELECT 1;\n")]
+    arguments = [*load, "-c", 32, "-R", 10_000, "-f", bench.script("one.sql", ONE)]
     mine, theirs = bench.alternate(lambda: bench.stampede("pgbench", *arguments), lambda: bench.pgbench(*arguments))
     lag = mine.runs[0]["lag_ms"]
     their_mean = re.search(r"schedule lag: avg ([\d.]+)", theirs.usage.output)
@@ -66,6 +70,6 @@ def run(bench: Bench) -> None:
     punctuality(bench, load)
     bench.program(BIN / "stampede", "pgbench", "-i", "-s", 10)
     profile(bench, "select-only", BIN / "stampede", "pgbench", *load, "-S", *FULL_DEPTH)
-    profile(bench, "a lambda", BIN / "bench" / "scenario", "lambda", 4, 1, 256, bench.seconds, 1_000_000)
+    profile(bench, "a lambda", BIN / "bench" / "scenario", "lambda", CLIENTS, 1, DEPTH, bench.seconds, 1_000_000)
     profile(bench, "sharded", BIN / "stampede", "run", "sharded", "--depth", 64, "--duration", f"{bench.seconds}s")
     bench.program(BIN / "stampede", "pgbench", "-i", "-I", "d")

@@ -1,7 +1,5 @@
 """pgbench's built-in scripts in both programs, at scale 10 with 32 clients, and the same work as a C++ scenario."""
 
-from dataclasses import replace
-
 from ..harness import Bench, Contender, Measure
 from ..programs import BIN
 
@@ -23,20 +21,14 @@ def ours(bench: Bench, *arguments: object) -> Contender:
     return lambda: bench.stampede("pgbench", *load(bench, *arguments))
 
 
-def by_hand(bench: Bench, transaction: str, depth: int) -> list[object]:
-    text = "\\startpipeline\n" + "\\syncpipeline\n".join([transaction] * depth) + "\\endpipeline\n"
-    return load(bench, *PREPARED, "-s", SCALE, "-f", bench.script("by-hand.sql", text))
-
-
 def pipelined(bench: Bench, name: str, depth: int, target: float) -> None:
-    # pgbench has had \syncpipeline since 17.
-    hand_depth = depth if int(bench.server.sql("SHOW server_version_num")) >= 170000 else 1
+    by_hand, hand_depth = bench.by_hand(builtin(bench, name), depth)
     mine, plain, hand = bench.against_pgbench(
         ours(bench, *PREPARED, "-b", name, "--depth", depth),
         load(bench, *PREPARED, "-b", name),
-        by_hand(bench, builtin(bench, name), hand_depth),
+        load(bench, *PREPARED, "-s", SCALE, "-f", by_hand),
     )
-    hand = replace(hand, per_second=hand.per_second * hand_depth, transactions=hand.transactions * hand_depth)
+    hand = hand.times(hand_depth)
     bench.faster(f"{name} --depth {depth}", mine.per_second, plain.per_second, target)
     bench.cheaper("  client CPU a transaction", mine, plain, None)
     bench.faster(f"  against the script pipelined by hand, {hand_depth} deep", mine.per_second, hand.per_second, 1)
