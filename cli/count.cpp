@@ -96,6 +96,7 @@ int count_command(const Invocation& invocation) {
     if (parser.given("table") && choice.options.dsn.size() != 1 && !from_environment) {
         throw Error("--table needs the one database that has the table", "give --dsn once, or set DATABASE_URL");
     }
+    choice.options.server.clients = load.clients;
     Database database = choice.open(invocation.stop, output.text());
     load.dsn = database.dsn();
     generated.throwaway = !database.local_servers().empty();

@@ -67,6 +67,7 @@ int run_command(const Invocation& invocation) {
         throw Error("run needs a strategy", "try stampede run hot-row sharded, or see stampede run --help");
     validate(sweep_options, options);
 
+    choice.options.server.clients = most_clients(sweep_options, options) + counter.readers;
     Database database = choice.open(invocation.stop, output.text());
     options.dsn = database.dsn();
     events.schedule({database.local_servers(), trials.size() > 1 || runs_again(sweep_options), counter.citus}, output);

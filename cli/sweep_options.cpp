@@ -1,5 +1,7 @@
 #include "sweep_options.hpp"
 
+#include <algorithm>
+
 namespace stampede::cli {
 namespace {
 
@@ -31,6 +33,11 @@ void add_sweep_options(Parser& parser, SweepOptions& options) {
     parser.section("Sweeps (" + lists + " take a list, such as 1,8,32)");
     parser.count("repeat", options.repeat, 1, 10'000, "run everything N times, interleaved, and give intervals");
     parser.flag("find-max", options.find_max, "search for the highest rate that meets --require");
+}
+
+int most_clients(const SweepOptions& sweep_options, const Options& options) {
+    const auto swept = sweep_options.values.find("clients");
+    return swept == sweep_options.values.end() ? options.clients : static_cast<int>(std::ranges::max(swept->second));
 }
 
 bool runs_again(const SweepOptions& options) {

@@ -13,4 +13,7 @@ void add_sweep_options(Parser& parser, SweepOptions& options);
 /// Whether these options make more than one run of a trial.
 bool runs_again(const SweepOptions& options);
 
+/// The clients of the largest run.
+int most_clients(const SweepOptions& sweep_options, const Options& options);
+
 } // namespace stampede::cli

@@ -32,6 +32,7 @@ int widen_command(const Invocation& invocation) {
     parser.parse(invocation.arguments);
     for (const std::string& path : widening.files) output.protect(path);
 
+    choice.options.server.clients = options.clients;
     const Database database = choice.open(invocation.stop, output.text());
     options.dsn = database.dsn();
     options.on_progress = output.progress();

@@ -25,6 +25,8 @@ struct LocalServerOptions {
     const LocalServer* password_of = nullptr;
     /// Ends the first start-up early, with `Interrupted`.
     Stop stop{};
+    /// Makes room for this many clients, if that is over 1,000, up to 10,000.
+    int clients = 0;
 };
 
 /// A throwaway PostgreSQL in a temporary folder, on loopback, with a random password and room for 1,000 clients.

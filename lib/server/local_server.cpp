@@ -10,6 +10,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <mutex>
 
@@ -44,7 +45,9 @@ std::string configuration(const LocalServerOptions& options) {
     auto settings = options.settings;
     if (options.standby_of == nullptr) {
         // The log leaves out errors in statements, of which a load can cause millions.
-        settings.insert({{"max_connections", "1100"}, {"shared_buffers", "256MB"}, {"log_min_messages", "log"}});
+        settings.insert({{"max_connections", std::to_string(100 + std::clamp(options.clients, 1000, 10'000))},
+                         {"shared_buffers", "256MB"},
+                         {"log_min_messages", "log"}});
     }
     std::string lines;
     for (const auto& [name, value] : settings) lines += configuration_line(name, value);
