@@ -25,6 +25,12 @@ class Usage:
     # Resident memory twice a second, if it was watched.
     memory_mb: Sequence[float]
 
+    @property
+    def late_growth_mb(self) -> float:
+        """By how much the most memory of the second half passes that of the first."""
+        half = len(self.memory_mb) // 2
+        return max(self.memory_mb[half:]) - max(self.memory_mb[:half])
+
 
 def resident_mb(pid: int) -> float:
     kilobytes = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True, text=True).stdout

@@ -7,6 +7,40 @@
 
 namespace {
 
+/// A strategy, whose report also says how long its set-up and its check took.
+class Timed : public stampede::Scenario {
+public:
+    explicit Timed(stampede::Scenario& inner) : inner_(&inner) {}
+
+    void set_up(stampede::Run& run) override {
+        start_ = stampede::Clock::now();
+        inner_->set_up(run);
+        note(run, "set-up");
+    }
+    std::vector<stampede::Group> side_groups() override { return inner_->side_groups(); }
+    std::unique_ptr<stampede::Worker> worker(stampede::WorkerContext& context) override {
+        return inner_->worker(context);
+    }
+    void finish(stampede::Run& run) override {
+        start_ = stampede::Clock::now();
+        inner_->finish(run);
+    }
+    stampede::Check check(stampede::Run& run) override {
+        stampede::Check found = inner_->check(run);
+        note(run, "check");
+        return found;
+    }
+    void tear_down(stampede::Run& run) override { inner_->tear_down(run); }
+
+private:
+    void note(stampede::Run& run, const std::string& step) const {
+        run.report().metrics.push_back({step, stampede::to_seconds(stampede::Clock::now() - start_), "s"});
+    }
+
+    stampede::Scenario* inner_;
+    stampede::Instant start_;
+};
+
 stampede::Report load(const std::string& kind, std::int64_t keys, const stampede::Options& options) {
     const auto account = [keys](stampede::Tx& tx) { return static_cast<int>(1 + tx.random().below(keys)); };
     const stampede::Statement<int> balance{"SELECT abalance FROM pgbench_accounts WHERE aid = $1"};
@@ -19,7 +53,8 @@ stampede::Report load(const std::string& kind, std::int64_t keys, const stampede
     };
     if (kind == "lambda") return stampede::run(lambda, options);
     if (kind == "coroutine") return stampede::run(coroutine, options);
-    return stampede::run(*stampede::make_strategy(kind, {.keys = keys}), options);
+    const auto strategy = stampede::make_strategy(kind, {.keys = keys});
+    return stampede::run(Timed{*strategy}, options);
 }
 
 } // namespace

@@ -62,13 +62,9 @@ def classic_lab(bench: Bench) -> None:
 
 def connections(bench: Bench) -> None:
     seconds = max(10, 5 * bench.seconds)
-    memory = bench.stampede(
-        "run", "sharded", "--clients", 1000, "--duration", seconds, watch_memory=True
-    ).usage.memory_mb
-    bench.row("1,000 connections: most memory", max(memory), " MB", at_most=64)
-    half = len(memory) // 2
-    growth = max(memory[half:]) - max(memory[:half])
-    bench.row(f"  its growth in the second half of {seconds} s", growth, " MB", at_most=1)
+    usage = bench.stampede("run", "sharded", "--clients", 1000, "--duration", seconds, watch_memory=True).usage
+    bench.row("1,000 connections: most memory", max(usage.memory_mb), " MB", at_most=64)
+    bench.row(f"  its growth in the second half of {seconds} s", usage.late_growth_mb, " MB", at_most=1)
 
 
 def run(bench: Bench) -> None:

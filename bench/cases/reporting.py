@@ -44,10 +44,7 @@ def sampler(bench: Bench, clients: int) -> None:
 def long_run(bench: Bench) -> None:
     seconds = max(10, 5 * bench.seconds)
     measure = bench.stampede(*LOAD, "--duration", seconds, watch_memory=True)
-    memory = measure.usage.memory_mb
-    half = len(memory) // 2
-    growth = max(memory[half:]) - max(memory[:half])
-    bench.row(f"memory growth in the second half of {seconds} s", growth, " MB", at_most=1)
+    bench.row(f"memory growth in the second half of {seconds} s", measure.usage.late_growth_mb, " MB", at_most=1)
 
     # A timeline stops growing at 1,024 samples, so this is as large as any run's can be.
     (run,) = measure.runs

@@ -2,7 +2,6 @@
 
 import math
 import resource
-import time
 from collections.abc import Callable
 from statistics import median
 
@@ -84,16 +83,11 @@ def connections(bench: Bench, clients: int) -> None:
 
 
 def strategy(bench: Bench, name: str, keys: int) -> None:
-    # An event at 0 s marks the end of the set-up.
-    mark = bench.folder / "load-began"
     bench.server.sql("CHECKPOINT")
-    start = time.time()
-    command = ["run", name, "--keys", keys, "--duration", bench.seconds, "--at", f"0s:shell=touch '{mark}'"]
-    ours = bench.stampede(*command, watch_memory=True)
-    before = mark.stat().st_mtime - start
-    after = ours.usage.seconds - before - ours.runs[0]["elapsed_s"]
-    detail = f"{cost(ours)}, set-up {before:.2f} s, check and tear-down {after:.2f} s"
-    bench.row(f"  {name}, CLI: views", ours.views_per_second, "/s", detail=detail)
+    ours = library(bench, name, 32, bench.seconds, keys)
+    took = {metric["name"]: metric["value"] for metric in ours.runs[0]["metrics"]}
+    detail = f"{cost(ours)}, set-up {took['set-up']:.2f} s, check {took['check']:.2f} s"
+    bench.row(f"  {name}, library: views", ours.views_per_second, "/s", detail=detail)
 
 
 def counters(bench: Bench, keys: int) -> None:
@@ -106,9 +100,9 @@ def counters(bench: Bench, keys: int) -> None:
     bench.row(
         f"--keys {keys:,}, one run: pgbench with sharded's statement", theirs.per_second, "/s", detail=cost(theirs)
     )
-    ours = library(bench, "sharded", 32, bench.seconds, keys)
+    ours = bench.stampede("run", "sharded", "--keys", keys, "--duration", bench.seconds, watch_memory=True)
     detail = f"{cost(ours)}, {ours.usage.seconds - ours.runs[0]['elapsed_s']:.2f} s apart from the load"
-    bench.row("  sharded, library: views", ours.views_per_second, "/s", detail=detail)
+    bench.row("  sharded, CLI: views", ours.views_per_second, "/s", detail=detail)
     for name in STRATEGIES:
         strategy(bench, name, keys)
 
