@@ -1,47 +1,18 @@
 #pragma once
 
-#include <stampede/generators.hpp>
-#include <stampede/hash_ring.hpp>
+#include <stampede/keys.hpp>
 #include <stampede/tx.hpp>
 
 #include <vector>
 
 namespace stampede {
 
-/// The keys 1 to `count`: which to draw, and which server owns each. Threads can share one.
-class Keys {
-public:
-    /// All on one server.
-    explicit Keys(std::int64_t count = 1, double zipf = 0);
-    /// On a ring, where a key is its number in decimal.
-    Keys(std::int64_t count, double zipf, const HashRing& ring);
-
-    std::int64_t draw(Random& random) const { return count_ == 1 ? 1 : zipf_(random); }
-    [[nodiscard]] std::size_t owner(std::int64_t key) const { return owners_.empty() ? 0 : owners_[key - 1]; }
-    [[nodiscard]] std::int64_t count() const { return count_; }
-    [[nodiscard]] std::size_t servers() const { return servers_; }
-
-    /// Keys of one home may share a transaction. A home is a server, or on Citus a shard. They count from 0.
-    [[nodiscard]] std::size_t home(std::int64_t key) const { return homes_.empty() ? owner(key) : homes_[key - 1]; }
-    [[nodiscard]] std::size_t homes() const { return homes_.empty() ? servers_ : firsts_.size(); }
-    /// Gives each key a new home, which it shares only with keys of the same server.
-    void regroup(std::vector<std::uint16_t> homes);
-    /// After `regroup`: the lowest key that has the same home as `key`.
-    [[nodiscard]] std::int64_t first_at_home(std::int64_t key) const { return firsts_.at(home(key)); }
-
-private:
-    std::int64_t count_;
-    Zipf zipf_;
-    std::size_t servers_ = 1;
-    std::vector<std::uint16_t> owners_;
-    std::vector<std::uint16_t> homes_;
-    std::vector<std::int64_t> firsts_;
-};
-
 /// The views of one transaction, all of one home. They are merged and in key order, so that two batches lock
 /// their rows in the same order and cannot deadlock.
 struct Batch {
+    /// Its place in `Options::dsn`.
     std::size_t server = 0;
+    /// Each once.
     std::vector<std::int64_t> keys{};
     /// The views of each of `keys`.
     std::vector<std::int64_t> counts{};
@@ -62,6 +33,7 @@ class Batcher {
 public:
     /// Adds views, in any order. Call it only before the first `take`, or once `take` has left it empty.
     void add(View view) { views_.push_back(view); }
+    /// Whether all that was added has been taken.
     [[nodiscard]] bool empty() const { return views_.empty(); }
     /// Moves the next home's views into `batch`. It must not be empty.
     void take(const Keys& keys, int client, Batch& batch);

@@ -2,6 +2,7 @@
 
 #include <stampede/batch.hpp>
 #include <stampede/counter_options.hpp>
+#include <stampede/shard_choice.hpp>
 #include <stampede/sql_file.hpp>
 #include <stampede/tally.hpp>
 
@@ -21,6 +22,7 @@ public:
     std::unique_ptr<Worker> worker(WorkerContext& context) override;
     Check check(Run& run) override;
 
+    /// What it was made with.
     [[nodiscard]] const CounterOptions& options() const { return options_; }
     /// From `set_up` on: a section of the strategy's SQL, for this run's schema.
     [[nodiscard]] std::string sql(std::string_view section) const;
@@ -35,11 +37,18 @@ protected:
     /// Hears how each batch ended, on the loop that wrote it.
     virtual void settled(const Batch& /*batch*/, Outcome /*outcome*/) {}
 
+    /// From `set_up` on: makes `statement` a section of the strategy's SQL.
+    template <class... Args>
+    void define(Statement<Args...>& statement, std::string_view section) const {
+        statement = Statement<Args...>{sql(section)};
+    }
     /// Runs `statement` on each server, with the keys that it owns as the array `$1`, some at a time.
     void for_owned_keys(Run& run, const std::string& statement) const;
     /// For a strategy that keeps no identities: notes in the report what it makes of `batch` and `duplicates`.
     void note_plain_increments(Run& run) const;
+    /// From `set_up` on: this run's keys, and their servers.
     [[nodiscard]] const Keys& keys() const { return keys_; }
+    /// From `set_up` on: what has been sent and acknowledged, for a worker of the strategy's own to keep.
     [[nodiscard]] Tally& tally() { return tally_; }
 
 private:
@@ -61,24 +70,6 @@ private:
     Random event_draws_;
     std::atomic<std::int64_t> events_taken_{0};
     std::shared_ptr<Readers> readers_;
-};
-
-/// Which of a counter's rows a transaction writes, as `CounterOptions::shards` and `shard_by` say.
-class ShardChoice {
-public:
-    ShardChoice() = default;
-    /// Also puts the choice into the run's report.
-    ShardChoice(const CounterOptions& options, Run& run);
-
-    /// From 0.
-    std::int16_t operator()(Tx& tx) const {
-        return static_cast<std::int16_t>(by_ == ShardBy::random ? tx.random().below(count_) : tx.client() % count_);
-    }
-    [[nodiscard]] int count() const { return count_; }
-
-private:
-    int count_ = 1;
-    ShardBy by_ = ShardBy::connection;
 };
 
 } // namespace stampede

@@ -10,7 +10,7 @@ namespace stampede {
 /// How a write chooses among a counter's rows.
 enum class ShardBy : std::uint8_t {
     connection, ///< A client keeps to its own, so that writers do not collide.
-    random,
+    random,     ///< Any, drawn for each transaction.
 };
 
 /// What a counter strategy counts, and how. The order of the fields is part of the API.
@@ -23,6 +23,7 @@ struct CounterOptions {
     std::int64_t batch = 1;
     /// `Sharded` and `IdempotentLedger`: rows a counter, at most 32,767. The default is one for each client.
     std::optional<int> shards{};
+    /// How they choose among those rows.
     ShardBy shard_by = ShardBy::connection;
     /// Stop after this many views in all. The run then has no default duration.
     std::optional<std::int64_t> events{};

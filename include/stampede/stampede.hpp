@@ -13,6 +13,7 @@
 #include <stampede/formats.hpp>
 #include <stampede/generators.hpp>
 #include <stampede/hash_ring.hpp>
+#include <stampede/keys.hpp>
 #include <stampede/leftovers.hpp>
 #include <stampede/local_citus.hpp>
 #include <stampede/local_server.hpp>
@@ -22,6 +23,7 @@
 #include <stampede/scenario.hpp>
 #include <stampede/server_activity.hpp>
 #include <stampede/session.hpp>
+#include <stampede/shard_choice.hpp>
 #include <stampede/sql_file.hpp>
 #include <stampede/strategies.hpp>
 #include <stampede/sweep.hpp>

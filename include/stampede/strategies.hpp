@@ -14,6 +14,7 @@ public:
     void set_up(Run& run) override;
 
 private:
+    void add_videos(Run& run) const;
     Task write(Tx& tx, const Batch& batch) override;
 
     Statement<std::int64_t, std::int64_t> write_{""};
@@ -47,6 +48,8 @@ private:
 
     ShardChoice shard_;
     Identities identities_;
+    /// For each client: room to list the video of each event of a batch.
+    std::vector<std::vector<std::int64_t>> videos_;
     Statement<std::int32_t, std::int64_t, std::int64_t, std::int16_t> write_{""};
     Statement<std::int32_t, std::int64_t, std::vector<std::int64_t>, std::int16_t> write_batch_{""};
 };

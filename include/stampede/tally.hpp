@@ -10,6 +10,7 @@ namespace stampede {
 /// What the client knows of the keys 1 to `keys`, in flat arrays of 16 bytes a key. Threads can share one.
 class Tally {
 public:
+    /// With nothing sent.
     explicit Tally(std::int64_t keys = 0) : entries_(static_cast<std::size_t>(keys)) {}
 
     /// Call it once for each transaction, before it is sent. Throws `Error` for a key out of range.
@@ -17,6 +18,7 @@ public:
     /// Call it with the same views from `Worker::settled`.
     void settled(std::span<const View> views, Outcome outcome);
 
+    /// The highest key.
     [[nodiscard]] std::int64_t keys() const { return static_cast<std::int64_t>(entries_.size()); }
     /// The least that may be stored: the views whose commit was acknowledged.
     [[nodiscard]] std::int64_t acknowledged(std::int64_t key) const { return entries_[place(key)].acknowledged; }
@@ -37,6 +39,7 @@ private:
 /// Holds stored totals against a `Tally`, key by key, as they stream past in any order.
 class CountChecker {
 public:
+    /// `tally` must outlive it.
     explicit CountChecker(const Tally& tally);
 
     /// One key's whole total. A key that is never given has no views.

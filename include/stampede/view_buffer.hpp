@@ -25,7 +25,9 @@ public:
     /// From any thread: takes no more views. The run ends once those already added are stored.
     void close();
 
+    /// Whether `close` has been called.
     [[nodiscard]] bool closed() const { return closed_; }
+    /// The views that it has accepted.
     [[nodiscard]] std::int64_t added() const { return added_; }
     /// The views whose flush has committed. The others would be lost with this process.
     [[nodiscard]] std::int64_t acknowledged() const { return acknowledged_; }
@@ -35,13 +37,17 @@ public:
     /// If a flush is due, by size, age or closing, takes it and hands over its views, merged by key.
     /// Otherwise returns the time until one can be due by age.
     std::optional<Duration> take(Instant now, const std::function<void(View)>& receive);
+    /// Says that a flush of this many views has committed.
     void acknowledge(std::int64_t views) { acknowledged_ += views; }
     /// Closed, and all taken.
     [[nodiscard]] bool drained() const { return closed_ && taken_ == added_; }
     /// `wake` is called when a flush falls due by size or closing. It replaces any earlier one.
     void on_due(std::function<void()> wake);
+    /// The highest key.
     [[nodiscard]] std::int64_t keys() const { return static_cast<std::int64_t>(keys_); }
+    /// `CounterOptions::flush_size`, or its default.
     [[nodiscard]] std::int64_t flush_size() const { return flush_size_; }
+    /// `CounterOptions::flush_age`.
     [[nodiscard]] Duration flush_age() const { return flush_age_; }
 
 private:

@@ -39,16 +39,22 @@ std::int64_t overlap(const Ranges& ranges, const IdentityRange& events) {
     return shared;
 }
 
-// Within a run of consecutive events, the sequence and its rank differ by a constant.
-std::string ranges_query(std::string_view events) {
-    events = events.substr(0, events.find_last_not_of("; \t\r\n") + 1);
-    return fmt::format(R"(SELECT producer, min(sequence), max(sequence), count(*)
-FROM (SELECT producer, sequence, sequence - dense_rank() OVER (PARTITION BY producer ORDER BY sequence) AS stretch
-      FROM ({}
-      ) AS events (producer, sequence)) AS ranked
-GROUP BY producer, stretch)",
-                       events);
+std::string as_table(std::string_view query) {
+    query = query.substr(0, query.find_last_not_of("; \t\r\n") + 1);
+    return fmt::format("({}\n) AS events (producer, sequence)", query);
 }
+
+// Each producer's first and last event, its rows, and how many different events they are.
+constexpr std::string_view spans_of_producers =
+    "SELECT producer, min(sequence), max(sequence), count(*), count(DISTINCT sequence) FROM {} GROUP BY producer";
+
+// Within a run of consecutive events, the sequence and its rank differ by a constant.
+constexpr std::string_view ranges_of_producers = R"(SELECT producer, min(sequence), max(sequence), count(*)
+FROM (SELECT producer, sequence, sequence - dense_rank() OVER (PARTITION BY producer ORDER BY sequence) AS stretch
+      FROM {} WHERE producer IN ({})) AS ranked
+GROUP BY producer, stretch)";
+
+IdentityRange range_in(const Row& row) { return {row.get<int>(0), row.get<std::int64_t>(1), row.get<std::int64_t>(2)}; }
 
 } // namespace
 
@@ -101,11 +107,20 @@ Check IdentityChecker::finish() const {
 
 Check check_identities(Run& run, const Identities& identities, const std::string& query) {
     IdentityChecker checker{identities};
+    const std::string events = as_table(query);
+    const auto store = [&](const Row& row) { checker.stored(range_in(row), row.get<std::int64_t>(3)); };
     for (std::size_t server = 0; server < run.servers(); ++server) {
-        run.session(server).stream(ranges_query(query), [&](const Row& row) {
-            checker.stored({row.get<int>(0), row.get<std::int64_t>(1), row.get<std::int64_t>(2)},
-                           row.get<std::int64_t>(3));
+        // Ranking takes three times as long as counting, and only a producer with gaps needs it.
+        std::string with_gaps;
+        run.session(server).stream(fmt::format(spans_of_producers, events), [&](const Row& row) {
+            const IdentityRange span = range_in(row);
+            if (row.get<std::int64_t>(4) == length_of(span)) {
+                store(row);
+            } else {
+                with_gaps += fmt::format("{}{}", with_gaps.empty() ? "" : ", ", span.producer);
+            }
         });
+        if (!with_gaps.empty()) run.session(server).stream(fmt::format(ranges_of_producers, events, with_gaps), store);
     }
     return checker.finish();
 }

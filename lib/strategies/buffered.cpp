@@ -43,8 +43,8 @@ void Buffered::set_up(Run& run) {
         throw Error("`events` limits only the views that Buffered makes up", "stop adding, and close the buffer");
     }
     Counter::set_up(run);
-    write_ = decltype(write_){sql("write")};
-    write_at_home_ = decltype(write_at_home_){sql("write")};
+    define(write_, "write");
+    define(write_at_home_, "write");
     if (callers_buffer_ == nullptr) {
         feed_ = std::make_shared<Feed>(options(), source_ ? source_
                                                           : made_up_views(keys(), options().events.value_or(INT64_MAX),

@@ -4,8 +4,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 namespace stampede {
 namespace {
 
@@ -16,57 +14,6 @@ void unpin_totals(Session& session, const std::string& schema) {
 }
 
 } // namespace
-
-class Counter::Writer : public Worker {
-public:
-    explicit Writer(Counter& counter) : counter_(&counter) {}
-
-    Task next(Tx& tx) override {
-        auto& batch = tx.state<Batch>();
-        if (!tx.repeated()) {
-            auto& batcher = tx.client_state<Batcher>();
-            if (batcher.empty() && !draw(tx, batcher)) {
-                tx.no_more();
-                return {};
-            }
-            batcher.take(counter_->keys_, tx.client(), batch);
-        }
-        batch.describe(tx);
-        if (!tx.repeated()) counter_->tally_.sending(tx.views());
-        return counter_->write(tx, batch);
-    }
-
-    void settled(const Tx& tx, const Ending& ending) override {
-        counter_->tally_.settled(tx.views(), ending.outcome);
-        counter_->settled(tx.state<Batch>(), ending.outcome);
-    }
-
-private:
-    bool draw(Tx& tx, Batcher& batcher) {
-        const CounterOptions& options = counter_->options_;
-        if (!options.events) {
-            draw(tx.random(), options.batch, batcher);
-            return true;
-        }
-        const std::int64_t first = counter_->events_taken_.fetch_add(options.batch);
-        if (first >= *options.events) return false;
-        // Which client takes an event is a race, so the seed draws by the event and not by the client.
-        Random random = counter_->event_draws_.fork(first);
-        draw(random, std::min(options.batch, *options.events - first), batcher);
-        return true;
-    }
-
-    void draw(Random& random, std::int64_t views, Batcher& batcher) const {
-        const Keys& keys = counter_->keys_;
-        if (keys.count() == 1) {
-            batcher.add({1, views});
-            return;
-        }
-        for (std::int64_t i = 0; i < views; ++i) batcher.add({keys.draw(random), 1});
-    }
-
-    Counter* counter_;
-};
 
 Counter::Counter(std::string name, SqlFile file, const CounterOptions& options, std::optional<SqlFile> citus_file)
     : name_(std::move(name)), file_(std::move(file)), citus_file_(std::move(citus_file)), options_(options) {
@@ -137,18 +84,12 @@ std::vector<Group> Counter::side_groups() {
     return {readers_->group()};
 }
 
-std::unique_ptr<Worker> Counter::worker(WorkerContext& /*context*/) { return std::make_unique<Writer>(*this); }
-
 Check Counter::check(Run& run) {
-    const Check counts =
-        check_counts(run, tally_, fmt::format("SELECT video_id, views FROM {}.view_counts", quote_identifier(schema_)));
+    // A key that is left out has no views, so the rows that were only made in advance need not travel.
+    const std::string totals = fmt::format("SELECT video_id, views FROM {}.view_counts WHERE views IS DISTINCT FROM 0",
+                                           quote_identifier(schema_));
+    const Check counts = check_counts(run, tally_, totals);
     return readers_ ? combine(counts, readers_->check()) : counts;
-}
-
-ShardChoice::ShardChoice(const CounterOptions& options, Run& run)
-    : count_(options.shards.value_or(std::min<int>(run.options().clients, INT16_MAX))), by_(options.shard_by) {
-    run.report().parameters["shards"] = std::to_string(count_);
-    run.report().parameters["shard_by"] = by_ == ShardBy::random ? "random" : "connection";
 }
 
 } // namespace stampede

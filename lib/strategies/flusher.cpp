@@ -16,7 +16,7 @@ constexpr int most_flushes_that_share_a_key = 2;
 } // namespace
 
 Buffered::Flusher::Flusher(Buffered& counter, WorkerContext& context)
-    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().homes()),
+    : counter_(&counter), feed_(counter.feed_), context_(&context), taken_(counter.keys().homes(), &nodes_),
       unsettled_(taken_.size()) {
     feed_->watch(context);
 }
@@ -53,7 +53,8 @@ Buffered::Flusher::Producer* Buffered::Flusher::ready(Client& client, int id, In
         Producer& producer = client.producers[home];
         if (producer.state == Producer::State::to_resend && now >= producer.time) return &producer;
         if (producer.state != Producer::State::idle || taken_[home].empty() || would_queue(home)) continue;
-        for (const auto& [key, count] : std::exchange(taken_[home], {})) producer.batcher.add({key, count});
+        for (const auto& [key, count] : taken_[home]) producer.batcher.add({key, count});
+        taken_[home].clear();
         producer.batcher.take(counter_->keys(), id, producer.batch);
         unsettled_[home].push_back(&producer);
         return &producer;

@@ -3,6 +3,7 @@
 #include "strategies/feed.hpp"
 
 #include <map>
+#include <memory_resource>
 
 namespace stampede {
 
@@ -48,8 +49,10 @@ private:
     std::shared_ptr<Feed> feed_;
     WorkerContext* context_;
     std::map<int, Client> clients_;
+    /// Reuses the nodes of `taken_`, so that a flush allocates nothing.
+    std::pmr::unsynchronized_pool_resource nodes_;
     /// For each home: views by key that were taken from the buffer, and wait for a producer.
-    std::vector<std::map<std::int64_t, std::int64_t>> taken_;
+    std::pmr::vector<std::pmr::map<std::int64_t, std::int64_t>> taken_;
     /// For each home: the producers whose flush is in flight, or is to be sent again.
     std::vector<std::vector<const Producer*>> unsettled_;
 };

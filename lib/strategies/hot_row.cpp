@@ -8,9 +8,22 @@ HotRow::HotRow(const CounterOptions& options)
 void HotRow::set_up(Run& run) {
     Counter::set_up(run);
     note_plain_increments(run);
-    for_owned_keys(run, sql("add_videos"));
-    write_ = decltype(write_){sql("write")};
-    write_batch_ = decltype(write_batch_){sql("write_batch")};
+    add_videos(run);
+    define(write_, "write");
+    define(write_batch_, "write_batch");
+}
+
+void HotRow::add_videos(Run& run) const {
+    // Building an index also tells the planner the table's size, and it would then scan a small one for each write.
+    if (keys().count() < 100'000) {
+        for_owned_keys(run, sql("add_videos"));
+        return;
+    }
+    const SqlFile file = SqlFile::builtin("fill-counters.sql");
+    const auto section = [&](std::string_view name) { return file.section(name, {{"schema", run.schema()}}); };
+    for (std::size_t server = 0; server < run.servers(); ++server) run.session(server).execute(section("drop_key"));
+    for_owned_keys(run, section("fill"));
+    for (std::size_t server = 0; server < run.servers(); ++server) run.session(server).execute(section("add_key"));
 }
 
 Task HotRow::write(Tx& tx, const Batch& batch) {

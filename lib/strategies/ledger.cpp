@@ -9,8 +9,9 @@ void IdempotentLedger::set_up(Run& run) {
     Counter::set_up(run);
     shard_ = ShardChoice{options(), run};
     identities_ = Identities{run.options().clients * static_cast<int>(keys().homes())};
-    write_ = decltype(write_){sql("write")};
-    write_batch_ = decltype(write_batch_){sql("write_batch")};
+    videos_.assign(static_cast<std::size_t>(run.options().clients), {});
+    define(write_, "write");
+    define(write_batch_, "write_batch");
 }
 
 Task IdempotentLedger::write(Tx& tx, const Batch& batch) {
@@ -19,8 +20,8 @@ Task IdempotentLedger::write(Tx& tx, const Batch& batch) {
         tx.send(write_, batch.producer, batch.first_view, batch.keys[0], shard_(tx));
         return {};
     }
-    std::vector<std::int64_t> videos;
-    videos.reserve(batch.views);
+    std::vector<std::int64_t>& videos = videos_[tx.client()];
+    videos.clear();
     for (const View& view : tx.views()) videos.insert(videos.end(), view.count, view.key);
     tx.send(write_batch_, batch.producer, batch.first_view, videos, shard_(tx));
     return {};

@@ -58,8 +58,8 @@ void Queued::set_up(Run& run) {
     Counter::set_up(run);
     note_plain_increments(run);
     lag_ = std::make_shared<Lag>();
-    write_ = decltype(write_){sql("write")};
-    write_batch_ = decltype(write_batch_){sql("write_batch")};
+    define(write_, "write");
+    define(write_batch_, "write_batch");
 }
 
 std::vector<Group> Queued::side_groups() {

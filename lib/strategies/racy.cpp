@@ -11,8 +11,8 @@ void Racy::set_up(Run& run) {
     if (run.options().depth > 1) {
         run.report().notes.emplace_back("each transaction waits for its read, so depth does little");
     }
-    read_ = decltype(read_){sql("read")};
-    write_ = decltype(write_){sql("write")};
+    define(read_, "read");
+    define(write_, "write");
 }
 
 Task Racy::write(Tx& tx, const Batch& batch) {

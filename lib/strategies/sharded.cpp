@@ -9,8 +9,8 @@ void Sharded::set_up(Run& run) {
     Counter::set_up(run);
     note_plain_increments(run);
     shard_ = ShardChoice{options(), run};
-    write_ = decltype(write_){sql("write")};
-    write_batch_ = decltype(write_batch_){sql("write_batch")};
+    define(write_, "write");
+    define(write_batch_, "write_batch");
 }
 
 Task Sharded::write(Tx& tx, const Batch& batch) {

@@ -31,16 +31,19 @@ CREATE TABLE IF NOT EXISTS :"schema".counter_shards (
 
 -- Stores consecutive events, and returns the videos of the new ones. Resends are rare, and a plain INSERT is much
 -- cheaper than ON CONFLICT, so it tries that first. Both go in the order of the key, and cannot deadlock.
+-- Functions in the select list advance together, where in FROM their rows would first be stored.
 CREATE OR REPLACE FUNCTION :"schema".record_events(sender integer, first_event bigint, videos bigint[])
 RETURNS bigint[] LANGUAGE plpgsql SET search_path = :"schema", pg_temp AS $$
+DECLARE
+    last_event bigint := first_event + cardinality(videos) - 1;
 BEGIN
     INSERT INTO view_events (producer, sequence, video_id)
-    SELECT sender, first_event + place - 1, video FROM unnest(videos) WITH ORDINALITY AS batch (video, place);
+    SELECT sender, generate_series(first_event, last_event), unnest(videos);
     RETURN videos;
 EXCEPTION WHEN unique_violation THEN
     WITH fresh AS (
         INSERT INTO view_events (producer, sequence, video_id)
-        SELECT sender, first_event + place - 1, video FROM unnest(videos) WITH ORDINALITY AS batch (video, place)
+        SELECT sender, generate_series(first_event, last_event), unnest(videos)
         ON CONFLICT DO NOTHING RETURNING video_id
     )
     SELECT array_agg(video_id) INTO videos FROM fresh;

@@ -116,8 +116,9 @@ TEST_CASE("only two flushes that share a key are sent at a time, and others are 
 
 TEST_CASE("a migration can change the type of any strategy's counter column") {
     const SqlFile change{R"(
-        SELECT format('ALTER TABLE %I ALTER views TYPE integer', table_name) FROM information_schema.columns
-        WHERE table_schema = :'schema' AND column_name = 'views' \gexec)",
+        SELECT format('ALTER TABLE %I ALTER views TYPE integer', table_name)
+        FROM information_schema.columns JOIN information_schema.tables USING (table_schema, table_name)
+        WHERE table_schema = :'schema' AND column_name = 'views' AND table_type = 'BASE TABLE' \gexec)",
                          "change"};
     for (const std::string name : {"hot-row", "sharded", "ledger", "buffered", "queued"}) {
         const auto counter = make_strategy(name, {.readers = 1, .flush_size = 10});

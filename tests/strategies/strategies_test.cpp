@@ -56,6 +56,18 @@ TEST_CASE("each sound strategy stores exactly the events asked for") {
     }
 }
 
+TEST_CASE("hot-row's table has its key and a row for each of many videos") {
+    const Report report =
+        run(HotRow{{.keys = 100'001}}, {.dsn = test::server().dsn(), .clients = 2, .transactions = 20, .keep = true});
+    CHECK_MESSAGE(report.verdict == Verdict::pass, report);
+    CHECK(kept_value(report, "count(*), min(video_id), max(video_id)", "video_counters") == "(100001,1,100001)");
+    CHECK(contains(test::error_of([&] {
+                       Session{test::server().dsn()}.execute("INSERT INTO " + report.schema +
+                                                             ".video_counters VALUES (1)");
+                   }),
+                   "duplicate key"));
+}
+
 TEST_CASE("a seed replays each key's total, and an object can be run again") {
     Sharded counter{{.keys = 20, .batch = 7, .events = 500}};
     const auto totals = [&](std::uint64_t seed) {
@@ -109,6 +121,10 @@ TEST_CASE("the check fails on tables that were tampered with") {
     const Report moved = run_tampered<HotRow>("UPDATE video_counters SET views = views + 2 * video_id - 3");
     CHECK(moved.views->recorded == 40);
     CHECK(moved.verdict == Verdict::fail);
+
+    const Report zeroed = run_tampered<HotRow>("UPDATE video_counters SET views = 0 WHERE video_id = 2");
+    CHECK(zeroed.verdict == Verdict::fail);
+    CHECK(contains(zeroed.verdict_detail, "key 2 has 0 stored"));
 
     const Report renumbered = run_tampered<IdempotentLedger>("UPDATE view_events SET sequence = 41 WHERE sequence = 7");
     CHECK(renumbered.verdict == Verdict::fail);
