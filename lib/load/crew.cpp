@@ -1,5 +1,7 @@
 #include "load/crew.hpp"
 
+#include "loop/burst_clock.hpp"
+
 #include <algorithm>
 
 namespace stampede::load {
@@ -18,11 +20,11 @@ Crew::Crew(const Plan& plan, Post& post, std::deque<Link>& links, loop::Alarm& a
       books_(board_, {group_.main, group_.schedule.has_value(), group_.parts, links.size(), plan.options.at.size(),
                       group_.latency_limit}),
       rules_{plan.options.max_tries, group_.latency_limit}, redispatch_(alarm, [this] { dispatch(); }),
-      before_wait_(post.loop(),
-                   [this] {
-                       flush();
-                       if (doze_) doze_->doze();
-                   }),
+      after_sockets_(post.loop(), [this] { flush(); }), before_wait_(post.loop(),
+                                                                     [this] {
+                                                                         flush();
+                                                                         if (doze_) doze_->doze();
+                                                                     }),
       window_(group_.depth * static_cast<int>(links.size())) {
     for (const ServerPlan& server : plan.servers) {
         Manner& manner = manners_.emplace_back(alarm, worker_, environment_.catalog);
@@ -114,12 +116,12 @@ void Crew::fill() {
     const auto most_unsettled = static_cast<std::int64_t>(clients_.size()) * window_;
     // Work that needs no reply, or a backlog that is being skipped, must not keep the loop from its sockets.
     int budget = 4096;
-    Instant now;
+    loop::BurstClock burst_clock;
     while (!listed_.empty() && making() && (group_.duplicates == 1 || unsettled_ < most_unsettled)) {
         Client& client = *listed_.front();
         if (has_room(client)) {
             // A burst leaves in one write, so without a schedule its transactions may share a reading of the clock.
-            if (pacer_ || budget % 64 == 0) now = Clock::now();
+            const Instant now = pacer_ ? Clock::now() : burst_clock.now();
             const auto due = next_due(now);
             if (!due) break;
             if (--budget < 0) {

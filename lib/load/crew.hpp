@@ -4,8 +4,8 @@
 #include "load/link.hpp"
 #include "load/post.hpp"
 #include "load/retry.hpp"
-#include "loop/before_wait.hpp"
 #include "loop/doze.hpp"
+#include "loop/each_turn.hpp"
 
 namespace stampede::load {
 
@@ -118,6 +118,9 @@ private:
     loop::Queue<Client*> listed_;
     std::vector<Pipeline*> to_flush_;
     loop::Alarm::Call redispatch_;
+    /// Each writes out what is queued. The caller may do other work between two turns of its loop, so the first cannot
+    /// be left to the second, which is for what a timer has queued.
+    loop::AfterSockets after_sockets_;
     loop::BeforeWait before_wait_;
     /// Only where the loop is ours, and holds nothing but this crew's deep, closed-loop pipelines.
     std::optional<loop::Doze> doze_;

@@ -77,6 +77,34 @@ TEST_CASE_FIXTURE(Table,
     }
 }
 
+TEST_CASE_FIXTURE(Table, "what a turn of the caller's loop has made is sent before the turn ends") {
+    session.execute("CREATE SEQUENCE arrivals");
+    const Statement<> arrive{"SELECT nextval('arrivals')"};
+    int made = 0;
+    Workload workload{{.transaction = [&](Tx& tx) -> Task {
+        ++made;
+        co_await tx.fetch(arrive);
+    }}};
+    loop::OwnLoop loop;
+    const Experiment experiment(loop.get(), workload, {.dsn = dsn(), .clients = 1, .transactions = 5});
+    while (!experiment.done()) {
+        uv_run(loop.get(), UV_RUN_ONCE);
+        REQUIRE(test::eventually(
+            [&] { return session.value<int>("SELECT coalesce(pg_sequence_last_value('arrivals'), 0)") == made; }));
+    }
+    CHECK(experiment.report().transactions.committed == 5);
+}
+
+TEST_CASE_FIXTURE(Table, "a scenario that is slow to make its transactions makes none after the deadline") {
+    const auto report = run(
+        [&](Tx& tx) {
+            std::this_thread::sleep_for(50ms);
+            tx.send(insert, tx.number());
+        },
+        {.dsn = dsn(), .clients = 1, .depth = 64, .duration = 200ms});
+    CHECK(report.transactions.attempted <= 4);
+}
+
 TEST_CASE_FIXTURE(Table, "a worker with nothing yet is asked again when it wakes the engine") {
     Requests scenario;
     const Stop stop;

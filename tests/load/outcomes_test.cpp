@@ -74,6 +74,20 @@ TEST_CASE_FIXTURE(Table, "a transaction that the scenario fails stores nothing, 
     CHECK(rows("n % 4 = 0") == 0);
 }
 
+TEST_CASE_FIXTURE(Table, "a coroutine may fail before any statement or after a read, inside a block of the engine's") {
+    const auto report = run(
+        [&](Tx& tx) -> Task {
+            tx.isolation(Isolation::repeatable_read);
+            if (tx.number() % 3 != 0) co_await tx.fetch(insert, tx.number());
+            if (tx.number() % 3 != 2) tx.fail();
+        },
+        {.dsn = dsn(), .clients = 1, .depth = 4, .transactions = 12, .hold = 1ms});
+    CHECK(report.transactions.failed == 8);
+    CHECK(report.transactions.rolled_back == 0);
+    CHECK(rows() == 4);
+    CHECK(rows("n % 3 = 2") == 4);
+}
+
 TEST_CASE_FIXTURE(Table, "a rollback is a failure with no error, and a savepoint's is not") {
     const auto report = run(
         [&](Tx& tx) {
