@@ -26,8 +26,9 @@ constexpr const char* still_at_work = R"(
     WHERE datname = current_database() AND usename = session_user AND pid <> pg_backend_pid()
       AND CASE WHEN $1 THEN application_name = $3 OR starts_with($4, nullif(query, '')) ELSE pid = $2 END)";
 
-Failure silence(std::string evidence, std::string next_step = "check the server, and the network on the way to it") {
-    return {std::string(connection_lost), "has gone silent, and " + std::move(evidence), std::move(next_step), true};
+Failure silence(const std::string& evidence) {
+    return {std::string(connection_lost), "has gone silent, and " + evidence,
+            "check the server, and the network on the way to it", true};
 }
 
 std::optional<Failure> inquire(const Awaited& awaited, Duration limit, const Stop& stop) {
@@ -42,12 +43,10 @@ std::optional<Failure> inquire(const Awaited& awaited, Duration limit, const Sto
         }
         return silence("is not working on the statement");
     } catch (const SqlError&) {
-        // A server that refuses the connection or the question is there, and tells nothing more.
-        if (witness ? witness->connected() : PQping(awaited.dsn.c_str()) != PQPING_NO_RESPONSE) return std::nullopt;
-        if (!witness) return silence("answers no new connection");
-        return silence("gives a new connection no reply either",
-                       "check the server; if a pooler had no backend to spare, raise its pool size or "
-                       "--statement-timeout");
+        // A server that refuses the connection or the question is there, and tells nothing more. Nor does a question
+        // with no reply: the statement itself may hold a pool's last backend, or a lock that the others all wait for.
+        if (witness || PQping(awaited.dsn.c_str()) != PQPING_NO_RESPONSE) return std::nullopt;
+        return silence("answers no new connection");
     }
 }
 

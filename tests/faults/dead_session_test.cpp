@@ -59,21 +59,22 @@ TEST_CASE("a session waits for a long statement, whether it computes, waits for 
     CHECK(busy.get() == "");
 }
 
-TEST_CASE("behind a live pooler, a session waits for a long statement and not for a silent server") {
+TEST_CASE("behind a pooler, a session waits for a long statement, even on the pool's last backend") {
+    SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
+    for (const int backends : {1, 4}) {
+        const Pooler pooler("transaction", backends, victim().dsn());
+        CHECK(error_of([&] { watchful(pooler.dsn, 200ms).execute("SELECT pg_sleep(2)"); }) == "");
+    }
+}
+
+TEST_CASE("behind a pooler, a session gives up a dead connection of the pool's") {
     SKIP_UNLESS(!pgbouncer_program().empty(), "PgBouncer is not installed");
     Proxy proxy(victim());
     const Pooler pooler("transaction", 4, proxy.dsn());
     Session session = watchful(pooler.dsn, 2s);
-    SUBCASE("the whole server is silent") {
-        CHECK(error_of([&] { session.execute("SELECT pg_sleep(1.6)"); }) == "");
-        proxy.silence(true);
-        CHECK(contains(error_of([&] { session.execute("SELECT 1"); }), "gives a new connection no reply either"));
-    }
-    SUBCASE("one of the pool's connections is dead") {
-        session.execute("SELECT 1");
-        proxy.deaden();
-        CHECK(contains(error_of([&] { session.execute("SELECT 2"); }), "has gone silent"));
-    }
+    session.execute("SELECT 1");
+    proxy.deaden();
+    CHECK(contains(error_of([&] { session.execute("SELECT 2"); }), "is not working on the statement"));
 }
 
 } // namespace stampede::test
