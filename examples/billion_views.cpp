@@ -14,6 +14,11 @@ namespace {
 
 constexpr std::int64_t full_size = 2'200'000'000;
 
+// A plain ALTER is instant for one row.
+void change_type(stampede::Run& run, const std::string& type) {
+    run.connect(0).execute("ALTER TABLE " + run.schema() + ".video_counters ALTER views TYPE " + type);
+}
+
 /// A buffered counter whose column starts as an `integer`.
 class NarrowCounter : public stampede::Buffered {
 public:
@@ -22,12 +27,6 @@ public:
     void set_up(stampede::Run& run) override {
         Buffered::set_up(run);
         change_type(run, "integer");
-    }
-
-    // A plain ALTER is instant for one row. The view depends on the column, so it is made again.
-    void change_type(stampede::Run& run, const std::string& type) const {
-        run.connect(0).execute("DROP VIEW " + run.schema() + ".view_counts; ALTER TABLE " + run.schema() +
-                               ".video_counters ALTER views TYPE " + type + ";" + sql("totals"));
     }
 };
 
@@ -72,7 +71,7 @@ int main(int argc, char** argv) try {
     };
     const auto crash = stampede::crash_event({}, server);
     const stampede::TimedEvent widen{.name = "widen", .action = [&](stampede::Run& run) {
-                                         counter.change_type(run, "bigint");
+                                         change_type(run, "bigint");
                                          widened = true;
                                      }};
     for (const auto& event : {crash, crash, widen, crash, crash}) plan(event);

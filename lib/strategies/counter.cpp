@@ -9,8 +9,10 @@ namespace {
 
 void unpin_totals(Session& session, const std::string& schema) {
     const SqlFile file = SqlFile::builtin("unpin-totals.sql");
-    const auto definition = session.value<std::string>(file.section("definition", {{"schema", schema}}));
-    session.execute(file.section("unpin", {{"schema", schema}, {"definition", definition}}));
+    const Rows found = session.query(file.section("definition", {{"schema", schema}}));
+    session.execute(file.section(
+        "unpin",
+        {{"schema", schema}, {"definition", found.get<std::string>(0)}, {"volatility", found.get<std::string>(1)}}));
 }
 
 } // namespace

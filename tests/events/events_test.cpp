@@ -155,6 +155,18 @@ TEST_CASE("any event may alter the columns that view_counts reads, and read that
     CHECK(report.verdict == Verdict::pass);
 }
 
+TEST_CASE("in a run with events, one video's total in view_counts is still found through the index") {
+    std::string plan;
+    const auto explain = [&](Run& run) {
+        plan = run.connect(0)
+                   .execute("SET LOCAL enable_seqscan = off; EXPLAIN (FORMAT JSON) SELECT views FROM " + run.schema() +
+                            ".view_counts WHERE video_id = 7")
+                   .get<std::string>(0);
+    };
+    CHECK(exit_status(run(Sharded(), during(server().dsn(), explain))) == 0);
+    CHECK_MESSAGE(contains(plan, R"x("Index Cond": "(video_id = 7)")x"), plan);
+}
+
 TEST_CASE("the load outlasts its duration until an event has ended, and shows its stall") {
     const SqlFile lock("BEGIN; LOCK counter_shards; SELECT pg_sleep(:'time'); COMMIT;", "lock");
     const Report report = run_with_event(server().dsn(), sql_event(50ms, lock, {{"time", "0.4"}}));
