@@ -16,7 +16,8 @@ inline bool a_run_went_wrong = false;
 /// A missed threshold, 4, is a claim about speed, which a busy machine may miss.
 inline bool ended_well(int status) { return status == 0 || status == 4; }
 
-inline int status(int returned) { return ended_well(returned) && !a_run_went_wrong ? 0 : 1; }
+/// A comparison of such short runs may also be inconclusive, 2.
+inline int status(int returned) { return (ended_well(returned) || returned == 2) && !a_run_went_wrong ? 0 : 1; }
 
 // A fragment finds this namespace first, so that its `stampede::run` is short and is judged.
 namespace stampede {

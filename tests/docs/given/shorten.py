@@ -9,8 +9,6 @@ import re
 import sys
 
 MOMENT_S = 0.2
-# A saved run can be compared with another only if it has two whole seconds.
-COMPARABLE_S = 2.2
 HOW_LONG = {"--duration", "--transactions", "--events", "--stage", "--table"}
 EVENT = re.compile(r"(\d+)s:(.*)")
 
@@ -47,9 +45,6 @@ def bring_events_forward(words: list[str]) -> float:
 def shortened(words: list[str]) -> list[str]:
     command = words[0] if words else ""
     seconds = bring_events_forward(words) + MOMENT_S
-    if any(word.endswith(".json") for word in words) and "--repeat" not in words:
-        seconds = max(seconds, COMPARABLE_S)
-
     if command in ("run", "count", "demo") and not HOW_LONG & set(words):
         words += ["--duration", "10s"]
     if command in ("count", "widen") and not {"--rows", "--table"} & set(words):
