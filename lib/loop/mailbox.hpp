@@ -4,6 +4,7 @@
 
 #include <deque>
 #include <functional>
+#include <memory_resource>
 #include <mutex>
 
 namespace stampede::loop {
@@ -25,7 +26,9 @@ public:
 private:
     uv_loop_t* loop_;
     std::mutex mutex_;
-    std::deque<std::function<void()>> calls_;
+    /// Reuses the queue's blocks, so that a worker's wake allocates nothing.
+    std::pmr::unsynchronized_pool_resource blocks_;
+    std::pmr::deque<std::function<void()>> calls_{&blocks_};
     Handle<uv_async_t> async_;
 };
 
