@@ -11,7 +11,6 @@ apt_tests="$apt_test_libraries git"
 apt_lint="clang-format-19 clang-tidy-19 shellcheck mypy black"
 apt_bench="python3 procps sysbench openssl"
 apt_docs="python3 jq curl make"
-apt_clang="clang-${CLANG:-} libclang-rt-${CLANG:-}-dev"
 apt_package="dpkg-dev file"
 # Left out where the distribution has none; the tests that need one then say that they were skipped.
 # @ stands for the version of the installed PostgreSQL.
@@ -96,9 +95,8 @@ listed() {
 
 # shellcheck disable=SC2046
 need() {
-    [[ -z ${CLANG:-} ]] || set -- "$@" clang
     if command -v apt-get >/dev/null; then
-        apt_install $(listed apt "" "$@")
+        apt_install $(listed apt "" "$@") ${CLANG:+"clang-$CLANG" "libclang-rt-$CLANG-dev"}
         apt_install_offered $(listed apt _optional "$@")
     elif command -v brew >/dev/null; then
         brew_install $(listed brew "" "$@")

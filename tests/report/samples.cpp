@@ -1,7 +1,8 @@
 #include "samples.hpp"
 
+#include "support/shown.hpp"
+
 #include <numeric>
-#include <sstream>
 
 namespace stampede::test {
 namespace {
@@ -121,10 +122,6 @@ Report steady_run(const std::string& name, double rate, int seconds) {
     return steady_run(name, std::vector(seconds, rate));
 }
 
-std::string text_of(const Results& results) {
-    std::ostringstream out;
-    out << results;
-    return out.str();
-}
+std::string text_of(const Results& results) { return shown(results); }
 
 } // namespace stampede::test

@@ -1,10 +1,9 @@
 #pragma once
 
+#include "support/shown.hpp"
 #include "support/support.hpp"
 
 #include <stampede/run.hpp>
-
-#include <sstream>
 
 // For tests that do something to a running load.
 namespace stampede::test {
@@ -13,13 +12,6 @@ namespace stampede::test {
 inline Options during(const std::string& dsn, std::function<void(Run&)> action) {
     using namespace std::chrono_literals;
     return {.dsn = dsn, .clients = 4, .duration = 100ms, .at = {{50ms, "test", std::move(action)}}};
-}
-
-/// The report as a user reads it, for `INFO`.
-inline std::string shown(const Report& report) {
-    std::ostringstream text;
-    text << report;
-    return text.str();
 }
 
 /// Waits until `query` gives true, and throws if it never does.
