@@ -83,7 +83,7 @@ TEST_CASE_FIXTURE(Table, "what a turn of the caller's loop has made is sent befo
     int made = 0;
     Workload workload{{.transaction = [&](Tx& tx) -> Task {
         ++made;
-        co_await tx.fetch(arrive);
+        static_cast<void>(co_await tx.fetch(arrive));
     }}};
     loop::OwnLoop loop;
     const Experiment experiment(loop.get(), workload, {.dsn = dsn(), .clients = 1, .transactions = 5});

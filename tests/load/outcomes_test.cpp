@@ -78,7 +78,7 @@ TEST_CASE_FIXTURE(Table, "a coroutine may fail before any statement or after a r
     const auto report = run(
         [&](Tx& tx) -> Task {
             tx.isolation(Isolation::repeatable_read);
-            if (tx.number() % 3 != 0) co_await tx.fetch(insert, tx.number());
+            if (tx.number() % 3 != 0) static_cast<void>(co_await tx.fetch(insert, tx.number()));
             if (tx.number() % 3 != 2) tx.fail();
         },
         {.dsn = dsn(), .clients = 1, .depth = 4, .transactions = 12, .hold = 1ms});
