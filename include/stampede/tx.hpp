@@ -141,7 +141,7 @@ public:
     template <class T>
     T& state() const {
         T& value = held<T>(*identity_.state);
-        state_address_ = &value;
+        state_address_ = static_cast<const void*>(&value);
         return value;
     }
 
