@@ -30,16 +30,19 @@ Help run_help() {
 
 void add_counter_options(Parser& parser, CounterOptions& options) {
     parser.section("Counters");
-    parser.count("keys", options.keys, 1, 10'000'000, "counters");
+    parser.count("keys", options.keys, 1, CounterOptions::max_keys, "counters");
     parser.number("zipf", options.zipf, 0, 100, "their skew, such as 0.99");
-    parser.count("batch", options.batch, 1, 1'000'000, "views in a transaction");
-    parser.count("shards", options.shards, 1, 32'767, "rows a counter (default one for each client)");
+    parser.count("batch", options.batch, 1, CounterOptions::max_batch, "views in a transaction");
+    parser.count("shards", options.shards, 1, CounterOptions::max_shards,
+                 "rows a counter (default one for each client)");
     parser.choice("shard-by", options.shard_by, {{"connection", ShardBy::connection}, {"random", ShardBy::random}},
                   "how a row is chosen");
-    parser.count("events", options.events, 1, 1'000'000'000'000'000, "stop after N views in all");
-    parser.count("readers", options.readers, 0, 100'000, "more clients, which read counters and check each value");
+    parser.count("events", options.events, 1, CounterOptions::max_events, "stop after N views in all");
+    parser.count("readers", options.readers, 0, CounterOptions::max_readers,
+                 "more clients, which read counters and check each value");
     parser.number("read-rate", options.read_rate, 0, most_rate, "their reads a second; 0 is as fast as they can");
-    parser.count("flush-size", options.flush_size, 1, 10'000'000, "buffered: flush at this many views");
+    parser.count("flush-size", options.flush_size, 1, CounterOptions::max_flush_size,
+                 "buffered: flush at this many views");
     parser.duration("flush-age", options.flush_age, std::chrono::milliseconds{1},
                     "buffered: flush what has waited this long");
 }

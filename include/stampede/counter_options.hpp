@@ -37,6 +37,14 @@ struct CounterOptions {
     Duration flush_age = std::chrono::milliseconds{100};
     /// Distribute the tables on Citus, colocated, and split each batch so that a transaction stays on one node.
     bool citus = false;
+
+    /// The limits of those.
+    static constexpr std::int64_t max_keys = 10'000'000;
+    static constexpr std::int64_t max_batch = 1'000'000;
+    static constexpr int max_shards = 32'767;
+    static constexpr std::int64_t max_events = 1'000'000'000'000'000;
+    static constexpr int max_readers = 100'000;
+    static constexpr std::int64_t max_flush_size = 10'000'000;
 };
 
 /// Throws `Error` for a value out of range.

@@ -119,8 +119,8 @@ enum class Partitioning : std::uint8_t { range, hash };
 struct PgbenchTables {
     /// Each unit is 100,000 accounts.
     int scale = 1;
-    /// In order: `d` drops the tables, `t` creates them, `g` or `G` fills them, `v` vacuums them,
-    /// `p` adds primary keys, and `f` foreign keys.
+    /// In order: `d` drops the tables, `t` creates them, `g` fills them with `COPY` and `G` on the server,
+    /// `v` vacuums them, `p` adds primary keys, and `f` foreign keys.
     std::string steps = "dtgvp";
     /// Add `f` to the steps.
     bool foreign_keys = false;

@@ -80,6 +80,9 @@ struct Check {
     std::optional<std::int64_t> recorded{};
 };
 
+/// Two checks as one: the worse verdict, both details, and the first one's `recorded`.
+Check combine(Check first, const Check& second);
+
 /// A workload. The engine calls these in the order shown, one at a time, on a thread where they may block.
 class Scenario {
 public:

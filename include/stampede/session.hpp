@@ -56,6 +56,10 @@ public:
     /// Hands over each row as it arrives, so that a large result takes constant memory.
     void stream(const std::string& sql, const std::function<void(const Row&)>& visit);
 
+    /// Runs a `COPY … FROM STDIN`. `fill` appends some data to an empty string, and is called until it appends none.
+    /// If it throws, nothing is stored. Returns the number of rows.
+    std::int64_t copy(const std::string& sql, const std::function<void(std::string&)>& fill);
+
     /// Replaces the options' `stop` and `timeout`.
     void limit(const Stop& stop, Duration timeout = {});
 

@@ -64,7 +64,4 @@ private:
 /// Checks the rows (key, total) of `query`, from every server, against `tally`.
 Check check_counts(Run& run, const Tally& tally, const std::string& query);
 
-/// Two checks as one: the worse verdict, both details, and the first one's `recorded`.
-Check combine(Check first, const Check& second);
-
 } // namespace stampede

@@ -32,15 +32,20 @@ public:
     }
 
     /// Reads every result of `sql`, just sent, so that the session stays usable, and only then throws.
-    Rows collect(const std::string& sql, int sent, const std::function<void(const Row&)>& visit = {}) {
+    Rows collect(const std::string& sql, int sent, const std::function<void(const Row&)>& visit = {},
+                 const std::function<void(std::string&)>& fill = {}) {
         if (sent == 0) lose(pg::last_error(get()));
         cancelled_.reset();
         Rows last;
         std::exception_ptr trouble;
         while (pg::Result result = next_result(sql)) {
             const ExecStatusType status = PQresultStatus(result.get());
+            if (status == PGRES_COPY_IN && fill) {
+                trouble = copy_in(sql, fill);
+                continue;
+            }
             if (status == PGRES_COPY_IN || status == PGRES_COPY_OUT)
-                lose("a Session cannot COPY to or from the client");
+                lose("only Session::copy can COPY from the client, and nothing can COPY to it");
             if (trouble) continue;
             try {
                 if (status == PGRES_FATAL_ERROR) refuse(pg::failure_of(result.get()));
@@ -62,42 +67,69 @@ private:
         for (const Row& row : rows) visit(row);
     }
 
+    /// Returns what kept `fill` from finishing, if anything did.
+    std::exception_ptr copy_in(const std::string& sql, const std::function<void(std::string&)>& fill) {
+        constexpr std::size_t most_at_once = 1 << 20;
+        std::exception_ptr trouble;
+        try {
+            for (std::string data; fill(data), !data.empty(); data.clear()) {
+                for (std::size_t at = 0; at < data.size(); at += most_at_once) {
+                    const auto size = static_cast<int>(std::min(data.size() - at, most_at_once));
+                    if (PQputCopyData(ready(), &data[at], size) != 1) lose(pg::last_error(get()));
+                    wait(sql, [this] { return PQflush(get()) == 1; });
+                }
+            }
+        } catch (...) {
+            if (!connected()) throw;
+            trouble = std::current_exception();
+        }
+        if (PQputCopyEnd(get(), trouble ? "the client gave it up" : nullptr) != 1) lose(pg::last_error(get()));
+        return trouble;
+    }
+
     pg::Result next_result(const std::string& sql) {
-        const Instant asked = PQisBusy(get()) != 0 ? Clock::now() : Instant{};
+        wait(sql, [this] { return PQisBusy(get()) != 0; });
+        return pg::Result(PQgetResult(get()));
+    }
+
+    using Pending = std::function<bool()>;
+
+    /// Within the time-out, the stop and the patience.
+    void wait(const std::string& sql, const Pending& pending) {
+        if (!pending()) return;
+        const Instant asked = Clock::now();
         Instant heard = asked;
         std::optional<pg::Inquiry> inquiry;
-        while (PQisBusy(get()) != 0) {
+        while (pending()) {
             const Instant now = Clock::now();
             if (timeout != Duration::zero() && now - asked > timeout) {
                 lose(fmt::format("{} did not answer within {:g} s", description, to_seconds(timeout)));
             }
             if (stop.triggered()) cancel(now);
-            if (stirs_within(20)) {
+            if (stirs_within(20, pending)) {
                 heard = now;
                 inquiry.reset();
             } else if (patience_ != Duration::zero() && now - heard > patience_ && !cancelled_) {
                 if (!inquiry) inquiry.emplace(target_, get(), sql, inquiry_limit_);
                 if (!inquiry->ended()) continue;
-                heed(inquiry->finding());
+                heed(inquiry->finding(), pending);
                 inquiry.reset();
                 heard = Clock::now();
             }
             if (PQconsumeInput(get()) == 0) lose(pg::last_error(get()));
         }
-        return pg::Result(PQgetResult(get()));
     }
 
-    bool stirs_within(int milliseconds) {
+    bool stirs_within(int milliseconds, const Pending& pending) {
         const auto events = static_cast<short>(PQflush(get()) == 1 ? POLLIN | POLLOUT : POLLIN);
         pollfd socket{PQsocket(get()), events, 0};
         // A flush that has to wait also reads, and one that fails closes the socket.
-        return PQisBusy(get()) == 0 || !connected() || pg::decrypted_input_waits(get()) ||
-               poll(&socket, 1, milliseconds) > 0;
+        return !pending() || !connected() || pg::decrypted_input_waits(get()) || poll(&socket, 1, milliseconds) > 0;
     }
 
-    void heed(std::optional<pg::Failure> finding) {
+    void heed(std::optional<pg::Failure> finding, const Pending& pending) {
         // The statement may have only just ended, with its reply on the way.
-        if (!finding || stirs_within(1000)) return;
+        if (!finding || stirs_within(1000, pending)) return;
         finding->message = description + " " + finding->message;
         refuse(*finding);
     }
@@ -165,6 +197,12 @@ void Session::stream(const std::string& sql, const std::function<void(const Row&
     PQsetSingleRowMode(connection);
 #endif
     impl_->collect(sql, sent, visit);
+}
+
+std::int64_t Session::copy(const std::string& sql, const std::function<void(std::string&)>& fill) {
+    // The extended protocol takes one statement only, so there is no second COPY for `fill` to be asked again.
+    const int sent = PQsendQueryParams(impl_->ready(), sql.c_str(), 0, nullptr, nullptr, nullptr, nullptr, 0);
+    return impl_->collect(sql, sent, {}, fill).affected();
 }
 
 void Session::limit(const Stop& stop, Duration timeout) {

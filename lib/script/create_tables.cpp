@@ -58,21 +58,49 @@ Statements create_tables(const PgbenchTables& tables) {
     return statements;
 }
 
-Statements fill_tables(const PgbenchTables& tables) {
-    // A series in the select list streams, where one in FROM would first go to a temporary file.
-    const auto numbers = [&](std::int64_t per_branch) {
-        return fmt::format("FROM (SELECT generate_series(1, {}) AS n) AS numbers", per_branch * tables.scale);
-    };
-    return {
-        fmt::format("TRUNCATE {};"
-                    "INSERT INTO pgbench_branches (bid, bbalance) SELECT n, 0 {};"
-                    "INSERT INTO pgbench_tellers (tid, bid, tbalance) SELECT n, (n - 1) / {} + 1, 0 {};"
-                    "INSERT INTO pgbench_accounts (aid, bid, abalance, filler) SELECT n, (n - 1) / {} + 1, 0, '' {}",
-                    all_tables, numbers(1), tellers_per_branch, numbers(tellers_per_branch), accounts_per_branch,
-                    numbers(accounts_per_branch))};
+// A series in the select list streams, where one in FROM would first go to a temporary file.
+std::string numbers_to(std::int64_t last) {
+    return fmt::format("FROM (SELECT generate_series(1, {}) AS n) AS numbers", last);
 }
 
-// pgbench loads its rows frozen, so that no run pays for freezing them.
+std::string all_but_accounts(const PgbenchTables& tables) {
+    return fmt::format("TRUNCATE {};"
+                       "INSERT INTO pgbench_branches (bid, bbalance) SELECT n, 0 {};"
+                       "INSERT INTO pgbench_tellers (tid, bid, tbalance) SELECT n, (n - 1) / {} + 1, 0 {};",
+                       all_tables, numbers_to(tables.scale), tellers_per_branch,
+                       numbers_to(tellers_per_branch * tables.scale));
+}
+
+Statements fill_on_server(const PgbenchTables& tables) {
+    return {
+        all_but_accounts(tables) +
+        fmt::format("INSERT INTO pgbench_accounts (aid, bid, abalance, filler) SELECT n, (n - 1) / {} + 1, 0, '' {}",
+                    accounts_per_branch, numbers_to(accounts_per_branch * tables.scale))};
+}
+
+void fill_from_client(Session& session, const PgbenchTables& tables) {
+    // The tables may be from an earlier call, and a partitioned one cannot be loaded frozen.
+    const bool frozen =
+        session.value<bool>("SELECT relkind = 'r' FROM pg_class WHERE oid = 'pgbench_accounts'::regclass");
+    const std::int64_t accounts = accounts_per_branch * tables.scale;
+    std::int64_t made = 0;
+    try {
+        session.execute("BEGIN;" + all_but_accounts(tables));
+        session.copy(fmt::format("COPY pgbench_accounts (aid, bid, abalance, filler) FROM STDIN (FREEZE {})", frozen),
+                     [&](std::string& rows) {
+                         for (; made < accounts && rows.size() < 65'536; ++made) {
+                             fmt::format_to(std::back_inserter(rows), "{}\t{}\t0\t\n", made + 1,
+                                            made / accounts_per_branch + 1);
+                         }
+                     });
+        session.execute("COMMIT");
+    } catch (const SqlError&) {
+        if (session.in_transaction()) session.execute("ROLLBACK");
+        throw;
+    }
+}
+
+// So that no run pays for freezing the rows, however they were loaded.
 Statements vacuum_new_tables(const PgbenchTables& /*tables*/) {
     return {fmt::format("VACUUM (FREEZE, ANALYZE) {}", all_tables)};
 }
@@ -95,21 +123,26 @@ Statements add_foreign_keys(const PgbenchTables& /*tables*/) {
             key("history", "tellers"), key("history", "accounts")};
 }
 
+template <Statements (*Make)(const PgbenchTables&)>
+void execute_all(Session& session, const PgbenchTables& tables) {
+    for (const std::string& statement : Make(tables)) session.execute(statement);
+}
+
 struct InitStep {
     char letter;
     std::string_view announcement;
     std::string_view name;
-    Statements (*statements)(const PgbenchTables&);
+    void (*perform)(Session&, const PgbenchTables&);
 };
 
 constexpr auto init_steps = std::to_array<InitStep>({
-    {'d', "dropping old tables...", "drop tables", drop_tables},
-    {'t', "creating tables...", "create tables", create_tables},
-    {'g', "generating data (server-side)...", "server-side generate", fill_tables},
-    {'G', "generating data (server-side)...", "server-side generate", fill_tables},
-    {'v', "vacuuming...", "vacuum", vacuum_new_tables},
-    {'p', "creating primary keys...", "primary keys", add_primary_keys},
-    {'f', "creating foreign keys...", "foreign keys", add_foreign_keys},
+    {'d', "dropping old tables...", "drop tables", execute_all<drop_tables>},
+    {'t', "creating tables...", "create tables", execute_all<create_tables>},
+    {'g', "generating data (client-side)...", "client-side generate", fill_from_client},
+    {'G', "generating data (server-side)...", "server-side generate", execute_all<fill_on_server>},
+    {'v', "vacuuming...", "vacuum", execute_all<vacuum_new_tables>},
+    {'p', "creating primary keys...", "primary keys", execute_all<add_primary_keys>},
+    {'f', "creating foreign keys...", "foreign keys", execute_all<add_foreign_keys>},
 });
 
 /// Also checks the options, so that nothing is dropped on the way to a refusal.
@@ -139,7 +172,7 @@ void create_pgbench_tables(Session& session, const PgbenchTables& tables) {
     for (const InitStep& step : chosen_steps(tables)) {
         if (tables.on_message) tables.on_message(std::string(step.announcement));
         const Instant step_start = Clock::now();
-        for (const std::string& statement : step.statements(tables)) session.execute(statement);
+        step.perform(session, tables);
         times +=
             fmt::format("{}{} {:.2f} s", times.empty() ? "" : ", ", step.name, to_seconds(Clock::now() - step_start));
     }

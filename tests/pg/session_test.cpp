@@ -21,6 +21,41 @@ TEST_CASE("a session reports the SQLSTATE, and goes on after an error") {
     CHECK_FALSE(session.behind_pooler());
 }
 
+TEST_CASE("a copy stores all of its rows or none, and the session goes on") {
+    Session session(test::new_database());
+    session.execute("CREATE TABLE t (n int, pad text)");
+    // Far more than a socket holds, in pieces that are larger than one write.
+    const std::string pad(3'000'000, 'x');
+    const auto copy = [&](const std::function<std::string(int)>& number) {
+        int made = 0;
+        return session.copy("COPY t FROM STDIN", [&](std::string& data) {
+            if (made < 10) data += number(++made) + '\t' + pad + '\n';
+        });
+    };
+    CHECK(copy([](int n) { return std::to_string(n); }) == 10);
+    CHECK(contains(error_of([&] { copy([](int n) { return n == 2 ? "two" : "1"; }); }), "invalid input syntax"));
+    CHECK(error_of([&] { copy([](int n) { return n < 5 ? "1" : throw Error("no more"); }); }) == "no more");
+    const Stop stop;
+    session.limit(stop);
+    CHECK_THROWS_AS(copy([&](int n) {
+                        if (n == 5) stop.trigger();
+                        return "1";
+                    }),
+                    Interrupted);
+    session.limit({});
+    CHECK(session.value<int>("SELECT sum(n) FROM t") == 55);
+    CHECK(session.value<int>("SELECT sum(length(pad)) FROM t") == 30'000'000);
+
+    const auto backend = session.value<int>("SELECT pg_backend_pid()");
+    CHECK_THROWS_AS(copy([&](int n) {
+                        if (n == 3)
+                            Session(test::server().dsn()).query("SELECT pg_terminate_backend($1, 10000)", backend);
+                        return "1";
+                    }),
+                    SqlError);
+    CHECK_FALSE(session.connected());
+}
+
 TEST_CASE("a stream visits every row, and survives a visitor that throws") {
     Session session(test::server().dsn());
     std::int64_t sum = 0;

@@ -94,6 +94,20 @@ TEST_CASE("-i takes pgbench's options for the tables") {
     CHECK(contains(lab.ours({"-S"}).err, "pgbench_branches is empty"));
 }
 
+TEST_CASE("-i stores pgbench's rows, from the client or on the server, also in partitions") {
+    Lab lab;
+    const std::string digest = "SELECT count(*), sum(hashtext(t::text)) FROM pgbench_accounts t UNION ALL "
+                               "SELECT count(*), sum(hashtext(t::text)) FROM pgbench_tellers t UNION ALL "
+                               "SELECT count(*), sum(hashtext(t::text)) FROM pgbench_branches t";
+    REQUIRE(lab.theirs({"-i", "-Idtg", "-s2"}).status == 0);
+    const std::string expected = lab.rows(digest);
+    // The last fills tables that are partitioned, without being told so.
+    for (const Arguments& options : {Arguments{"-Idtg"}, {"-IdtG"}, {"-Idtg", "--partitions=2"}, {"-Ig"}}) {
+        REQUIRE(lab.ours(Arguments{"-i", "-s2"} + options).status == 0);
+        CHECK(lab.rows(digest) == expected);
+    }
+}
+
 TEST_CASE("the summary starts with pgbench's lines") {
     const Lab lab;
     const auto script = lab.script("\\set x 1\n\\if :x\nSELECT 1,\n 2;\n\\else\nSELECT 3;\n\\endif\n");

@@ -143,7 +143,8 @@ void Conductor::judge(Instant servers_expected_by) {
         if (unquiet) std::rethrow_exception(unquiet);
         run_->recover_citus(servers_expected_by);
         scenario_.finish(*run_);
-        found = check();
+        found = scenario_.check(*run_);
+        if (total_check_) found = combine(found, total_check_->check());
     } catch (...) {
         found = {Verdict::inconclusive, "the final read failed: " + describe_current_exception()};
     }
@@ -158,14 +159,6 @@ void Conductor::judge(Instant servers_expected_by) {
         report_.views = report_.views.value_or(Views{});
         report_.views->recorded = found.recorded;
     }
-}
-
-Check Conductor::check() {
-    Check own = scenario_.check(*run_);
-    if (!total_check_) return own;
-    const Check total = total_check_->check();
-    return {std::max(own.verdict, total.verdict), own.detail.empty() ? total.detail : own.detail + "; " + total.detail,
-            own.recorded};
 }
 
 void Conductor::wind_up() {

@@ -20,7 +20,6 @@ private:
     void prepare();
     void connect();
     void judge(Instant servers_expected_by);
-    Check check();
     void wind_up();
 
     Scenario& scenario_;

@@ -1,4 +1,4 @@
-#include <stampede/tally.hpp>
+#include <stampede/scenario.hpp>
 
 #include <algorithm>
 
