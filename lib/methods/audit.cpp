@@ -16,12 +16,9 @@ namespace {
 
 using namespace std::chrono_literals;
 
-class Auditor {
+class Auditor : OnTrial {
 public:
-    Auditor(const Workspace& workspace, GeneratedTable& table, const Method& method, const SqlVariables& variables,
-            Report& report, Count& count)
-        : workspace_(workspace), table_(table), session_(table.session()), method_(method), variables_(variables),
-          reading_(method, variables), report_(report), count_(count) {}
+    explicit Auditor(const OnTrial& trial) : OnTrial(trial) {}
 
     void run() {
         under_writes();
@@ -119,23 +116,12 @@ private:
         report_.verdict_detail = detail;
     }
 
-    const Workspace& workspace_;
-    GeneratedTable& table_;
-    Session& session_;
-    const Method& method_;
-    const SqlVariables& variables_;
-    Reading reading_;
-    Report& report_;
-    Count& count_;
     std::optional<Answer> worst_;
     int audits_ = 0;
 };
 
 } // namespace
 
-void audit(const Workspace& workspace, GeneratedTable& table, const Method& method, const SqlVariables& variables,
-           Report& report, Count& count) {
-    Auditor(workspace, table, method, variables, report, count).run();
-}
+void audit(const OnTrial& trial) { Auditor(trial).run(); }
 
 } // namespace stampede::methods

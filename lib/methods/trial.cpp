@@ -11,19 +11,16 @@
 namespace stampede::methods {
 namespace {
 
-class MethodTrial {
+class MethodTrial : OnTrial {
 public:
-    MethodTrial(const Workspace& workspace, GeneratedTable& table, const Method& method, const SqlVariables& variables,
-                Report& report, Count& count)
-        : workspace_(workspace), table_(table), session_(table.session()), method_(method), variables_(variables),
-          reading_(method, variables), report_(report), count_(count) {}
+    using OnTrial::OnTrial;
 
     void run() {
         install();
         if (!count_.skipped.empty()) return;
         measure();
         workspace_.step("checking " + method_.name);
-        audit(workspace_, table_, method_, variables_, report_, count_);
+        audit(*this);
     }
 
 private:
@@ -82,15 +79,6 @@ private:
         if (to_seconds(staleness) < 0.75 * (report_.elapsed_s + report_.warm_up_s)) return;
         report_.notes.emplace_back("its answer was as old as the load, and may get older; raise --duration");
     }
-
-    const Workspace& workspace_;
-    GeneratedTable& table_;
-    Session& session_;
-    const Method& method_;
-    const SqlVariables& variables_;
-    Reading reading_;
-    Report& report_;
-    Count& count_;
     Duration set_up_time_{};
 };
 
