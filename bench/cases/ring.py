@@ -53,14 +53,21 @@ def routing(bench: Bench) -> None:
         dsns = [f"--dsn=port={of['PGPORT']} passfile='{passwords}'" for of in logins]
         # PGPASSWORD would come before the file.
         keyless = bench.on(bench.server.by(password=""))
+        # Three servers commit in smaller groups than one, which wakes the client more often. Three databases do not.
+        for name in ("second", "third"):
+            bench.server.sql(f"CREATE DATABASE {name}")
+            stack.callback(bench.server.sql, f"DROP DATABASE {name}")
+        databases = [dsns[0], f"{dsns[0]} dbname=second", f"{dsns[0]} dbname=third"]
         for depth in (1, 16):
             load = ["run", "sharded", "--keys", 1000, "--depth", depth, "--duration", bench.seconds]
             # 48 connections either way, since --clients is for each server.
-            three, one = bench.alternate(
+            three, alike, one = bench.alternate(
                 lambda: keyless.stampede(*load, "--clients", 16, *dsns),
+                lambda: keyless.stampede(*load, "--clients", 16, *databases),
                 lambda: keyless.stampede(*load, "--clients", 48, dsns[0]),
             )
             bench.cheaper(f"three servers against one, depth {depth}: client CPU a transaction", three, one, 1.1)
+            bench.cheaper("  three databases of one server: the routing alone", alike, one, 1.1)
 
 
 def run(bench: Bench) -> None:
