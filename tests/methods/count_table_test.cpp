@@ -122,7 +122,8 @@ TEST_CASE("rows that change within a snapshot leave a count unchecked, and a wro
         {"parted", "random() < 0.5"},
         {"twin", "random() < 0.5"},
         {"lottery", ""},
-        {"parted", "id < abs(hashtext(statement_timestamp()::text) % 2000)"}};
+        // With a bare `id`, parallel workers may prune other partitions than their leader, and the server then fails.
+        {"parted", "id + 0 < abs(hashtext(statement_timestamp()::text) % 2000)"}};
     for (const auto& [table, where] : questions) {
         const Results results = count_table({shop(), table, where, "id"});
         CHECK_MESSAGE(exit_status(results) == 0, results);
