@@ -119,7 +119,8 @@ void Crew::fill() {
     loop::BurstClock burst_clock;
     while (!listed_.empty() && making() && (group_.duplicates == 1 || unsettled_ < most_unsettled)) {
         Client& client = *listed_.front();
-        if (has_room(client)) {
+        const bool had_room = has_room(client);
+        if (had_room) {
             // A burst leaves in one write, so without a schedule its transactions may share a reading of the clock.
             const Instant now = pacer_ ? Clock::now() : burst_clock.now();
             const auto due = next_due(now);
@@ -136,6 +137,8 @@ void Crew::fill() {
                 make(client, *due, now);
             }
         }
+        // With nobody else waiting, it would only come straight back.
+        if (had_room && listed_.size() == 1) continue;
         listed_.pop()->listed = false;
         offer(client);
     }

@@ -11,7 +11,7 @@ template <class T>
 class Queue : public boost::circular_buffer<T> {
 public:
     void push(T value) {
-        if (this->full()) this->set_capacity(2 * this->capacity() + 2);
+        if (this->full()) grow();
         this->push_back(value);
     }
 
@@ -20,6 +20,9 @@ public:
         this->pop_front();
         return value;
     }
+
+private:
+    [[gnu::noinline]] void grow() { this->set_capacity(2 * this->capacity() + 2); }
 };
 
 } // namespace stampede::loop

@@ -10,7 +10,8 @@ namespace stampede::script {
 /// What an expression yields.
 class Value {
 public:
-    enum class Type : std::uint8_t { null, boolean, integer, real };
+    // NOLINTNEXTLINE(performance-enum-size): a value is copied by words, which stalls after a narrower write.
+    enum class Type : std::uint64_t { null, boolean, integer, real };
 
     constexpr Value() = default;
     explicit constexpr Value(bool truth) : bits_(truth ? 1 : 0), type_(Type::boolean) {}

@@ -99,12 +99,13 @@ void ScriptWorker::skipped(int client, Instant due) {
     record({client, 0, *script, Result::skipped, due, due, shift_.log ? Clock::now() : due});
 }
 
-void ScriptWorker::record(LogEntry entry) {
+void ScriptWorker::record(const LogEntry& entry) {
     if (entry.due < context_.measured_from()) return;
     ++shift_.tally[entry.script].results[entry.result];
     if (!shift_.log) return;
-    entry.number = ++clients_[place_of(entry.client)].ended;
-    shift_.log->add(entry, context_.measured_from());
+    LogEntry numbered = entry;
+    numbered.number = ++clients_[place_of(entry.client)].ended;
+    shift_.log->add(numbered, context_.measured_from());
 }
 
 void ScriptWorker::abort_client(int client, const std::string& cause) {

@@ -49,7 +49,7 @@ private:
     [[nodiscard]] std::size_t place_of(int client) const { return static_cast<std::size_t>(client / threads_); }
     void begin(const Tx& tx, Passage& passage);
     void begin_again(const Tx& tx, Passage& passage);
-    void record(LogEntry entry);
+    void record(const LogEntry& entry);
     void abort_client(int client, const std::string& cause);
     [[nodiscard]] std::string describe(const Cursor& cursor, std::size_t command, const Ending& ending) const;
 
