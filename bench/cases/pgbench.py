@@ -72,6 +72,7 @@ def scenarios(bench: Bench) -> None:
 def run(bench: Bench) -> None:
     bench.program(BIN / "stampede", "pgbench", "-i", "-s", SCALE)
     pipelined(bench, "select-only", DEPTH, 2.5)
+    pipelined(bench, "select-only", 8 * DEPTH, 2.5)
     unpipelined(bench, "select-only")
     many_clients(bench)
     scenarios(bench)

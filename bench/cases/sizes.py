@@ -48,12 +48,17 @@ def times(bench: Bench, work: str, rounds: int, theirs: Callable[[], Usage], **o
 def tables(bench: Bench) -> None:
     arguments = ["-i", "-q", "-s", SCALE]
 
+    def fill(*command: object) -> Usage:
+        # So that no run pays for writing out the one before it.
+        bench.server.sql("CHECKPOINT")
+        return bench.program(*command)
+
     def theirs() -> Usage:
-        runs = [bench.program(bench.server.bin_dir / "pgbench", *arguments, "-I", f"dt{rows}vp") for rows in "gG"]
+        runs = [fill(bench.server.bin_dir / "pgbench", *arguments, "-I", f"dt{rows}vp") for rows in "gG"]
         return min(runs, key=lambda run: run.seconds)
 
     work = f"pgbench -i -s {SCALE}, against the faster of g and G"
-    times(bench, work, bench.rounds, theirs, CLI=lambda: bench.program(BIN / "stampede", "pgbench", *arguments))
+    times(bench, work, bench.rounds, theirs, CLI=lambda: fill(BIN / "stampede", "pgbench", *arguments))
 
 
 def start_up(bench: Bench, clients: int, rounds: int) -> None:

@@ -30,7 +30,7 @@ constexpr Duration reconnecting_pause = 500ms;
 // A look costs more with more backends, and the pause grows to keep it to this share of one core.
 constexpr int pause_per_look = 150;
 // The quickest look flatters a server with many backends, whose state is seldom in the cache.
-constexpr Duration pause_per_backend = 500us;
+constexpr Duration pause_per_backend = 1ms;
 
 // Whether to try again: the server or the connection is away for now, or the look was cancelled.
 bool is_passing(const SqlError& error) {
