@@ -58,6 +58,8 @@ public:
     /// The load ended with `count` still in the backlog, the first of them due at `since`.
     void left_unsent(std::int64_t count, Instant since);
 
+    /// Of the transaction that was settled last.
+    [[nodiscard]] Duration last_latency() const { return last_latency_; }
     measure::Slice take_slice() { return std::exchange(slice_, {}); }
     /// `stopped` is when the group was told to start no more, unless it ran out of work first.
     Totals close(std::optional<Instant> stopped);

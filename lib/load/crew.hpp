@@ -124,7 +124,6 @@ private:
     loop::BeforeWait before_wait_;
     /// Only where the loop is ours, and holds nothing but this crew's deep, closed-loop pipelines.
     std::optional<loop::Doze> doze_;
-    Duration last_latency_{};
     /// The most transactions that one client may have on servers that answer, and that may wait for one that does not.
     int window_;
     std::int64_t unsettled_ = 0;

@@ -13,7 +13,7 @@ void Crew::served(Pipeline& pipeline) {
         pipeline.hang_up();
         links_[pipeline.server].replace(pipeline, nullptr);
     }
-    if (doze_) doze_->allow(pipeline.keeps_server_busy() ? last_latency_ / 16 : Duration::zero());
+    if (doze_) doze_->allow(pipeline.keeps_server_busy() ? books_.last_latency() / 16 : Duration::zero());
     // Topping a deep pipeline up after each reply would cost both ends a packet for each transaction.
     Client& client = clients_[pipeline.client];
     if (pacer_ || group_.depth < 4 || live_load(client) <= window_ - window_ / 4) offer(client);
@@ -62,7 +62,6 @@ void Crew::ended(Pipeline& pipeline, Flight& flight, Instant now) {
 
 void Crew::settle(Flight& flight, std::size_t server, Instant now) {
     const bool committed = flight.attempt.replies.outcome() == Outcome::committed;
-    last_latency_ = now - flight.due();
     committed_any_ = committed_any_ || committed;
     const Outcome otherwise = flight.history.in_doubt ? Outcome::unknown : Outcome::failed;
     books_.settled(flight, server, committed ? Outcome::committed : otherwise, now);

@@ -8,7 +8,7 @@ namespace stampede::load {
 namespace {
 
 // A coroutine's allocation function is given nothing that leads to its loop.
-thread_local Frames* frames_in_use = nullptr; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+thread_local Frames* frames_in_use = nullptr;
 
 } // namespace
 

@@ -1,5 +1,6 @@
 #include "report/format.hpp"
 #include "report/page.hpp"
+#include "report/series.hpp"
 
 #include <fmt/core.h>
 
@@ -60,7 +61,7 @@ Table growth_table(const Results& results) {
 std::vector<Table> count_tables(const Results& results) {
     std::vector<Table> tables;
     for (const Report& run : results.runs) {
-        if (!run.count || !run.count->skipped.empty()) continue;
+        if (!run.count || was_skipped(run)) continue;
         const std::string title = joined(
             {run.count->question, run.count->rows > 0 ? "in a table of " + counted(run.count->rows, "row") : ""});
         auto table = std::ranges::find(tables, title, &Table::title);

@@ -7,11 +7,10 @@
 
 namespace {
 
-thread_local std::int64_t allocations = 0; // NOLINT(cppcoreguidelines-avoid-non-const-global-variables)
+thread_local std::int64_t allocations = 0;
 
 } // namespace
 
-// NOLINTBEGIN(cppcoreguidelines-no-malloc)
 void* operator new(std::size_t size, const std::nothrow_t& /*tag*/) noexcept {
     ++allocations;
     return std::malloc(std::max<std::size_t>(size, 1));
@@ -23,7 +22,6 @@ void* operator new(std::size_t size) {
 }
 void operator delete(void* block) noexcept { std::free(block); }
 void operator delete(void* block, std::size_t /*size*/) noexcept { std::free(block); }
-// NOLINTEND(cppcoreguidelines-no-malloc)
 
 using namespace stampede;
 
